@@ -1,0 +1,135 @@
+"""The host's 32-bit bus, and its translation into accesses to whole entries."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.models.layout import WORD_BITS
+from rlfabric.models.registers import RegisterMap
+
+
+def word_bus(address_bits: int) -> wiring.Signature:
+    """Hold `request` and the rest until `done`, which is high for a cycle, with `read_data`.
+
+    Addresses count words. Every access completes, whatever its address.
+    """
+    return wiring.Signature(
+        {
+            "request": Out(1),
+            "write": Out(1),
+            "address": Out(address_bits),
+            "write_data": Out(WORD_BITS),
+            "done": In(1),
+            "read_data": In(WORD_BITS),
+        }
+    )
+
+
+def entry_bus(registers: RegisterMap) -> wiring.Signature:
+    """`start` is high for a cycle, and the rest is steady from before it until after `done`.
+
+    An idle lane's `read_data` is zero, so that the answers of lanes can be ORed.
+    """
+    return wiring.Signature(
+        {
+            "start": Out(1),
+            "write": Out(1),
+            "field": Out(registers.field_bits),
+            "entry": Out(registers.entry_bits),
+            "write_data": Out(registers.data_bits),
+            "done": In(1),
+            "read_data": In(registers.data_bits),
+        }
+    )
+
+
+class BusAdapter(wiring.Component):
+    """Gathers words into entries, splits entries into words, and sweeps tables.
+
+    An access outside the map reads zero and writes nothing. `lane` goes with `entries`.
+    """
+
+    def __init__(self, registers: RegisterMap) -> None:
+        self._registers = registers
+        super().__init__(
+            {
+                "words": In(word_bus(registers.address_bits)),
+                "entries": Out(entry_bus(registers)),
+                "lane": Out(registers.lane_bits),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        registers, words, entries = self._registers, self.words, self.entries
+        parts = {"offset": registers.offset_bits, "field": registers.field_bits, "fill": 1}
+        address = Signal(data.StructLayout(parts | {"lane": registers.lane_bits}))
+        # Reads and writes have a buffer each, so that a read amid a wide write spoils nothing.
+        latched = Signal(registers.data_bits)
+        word = Signal(range(registers.data_bits // WORD_BITS))
+        last_word, last_entry = Signal.like(word), Signal.like(entries.entry)
+        entry = Signal(registers.offset_bits)
+        mapped = Signal()
+        m.d.comb += [
+            self.lane.eq(address.lane),
+            entries.field.eq(address.field),
+            entries.entry.eq(entry),
+        ]
+        m.d.sync += [entries.start.eq(0), words.done.eq(0)]
+
+        with m.FSM():
+            with m.State("wait"):
+                m.d.sync += [address.eq(words.address), entries.write.eq(words.write)]
+                with m.If(words.request & ~words.done):
+                    m.next = "decode"
+
+            with m.State("decode"):
+                m.d.sync += mapped.eq(0)
+                with m.Switch(address.field):
+                    for number, field in enumerate(registers.fields.values()):
+                        with m.Case(number):
+                            m.d.sync += [
+                                mapped.eq(address.lane < registers.lanes),
+                                word.eq(address.offset[: field.stride_bits]),
+                                entry.eq(address.offset[field.stride_bits :]),
+                                last_word.eq(field.words - 1),
+                                last_entry.eq(field.depth - 1),
+                            ]
+                m.next = "check"
+
+            with m.State("check"):
+                m.d.sync += mapped.eq(mapped & (entry <= last_entry) & (word <= last_word))
+                m.next = "dispatch"
+
+            with m.State("dispatch"):
+                with m.If(entries.write):
+                    m.d.sync += entries.write_data.word_select(word, WORD_BITS).eq(words.write_data)
+                with m.If(mapped & (word == Mux(entries.write, last_word, 0))):
+                    m.next = "start"
+                with m.Else():
+                    m.next = "answer"
+
+            with m.State("start"):
+                m.d.sync += entries.start.eq(1)
+                m.next = "access"
+
+            with m.State("access"):
+                with m.If(entries.done):
+                    with m.If(~entries.write):
+                        m.d.sync += latched.eq(entries.read_data)
+                    m.next = "sweep"
+
+            with m.State("sweep"):
+                with m.If(entries.write & address.fill & (entry != last_entry)):
+                    m.d.sync += entry.eq(entry + 1)
+                    m.next = "start"
+                with m.Else():
+                    m.next = "answer"
+
+            with m.State("answer"):
+                m.d.sync += [
+                    words.done.eq(1),
+                    words.read_data.eq(Mux(mapped, latched.word_select(word, WORD_BITS), 0)),
+                ]
+                m.next = "wait"
+        return m

@@ -1,0 +1,122 @@
+"""One lane: a kernel with its run control, its streams and the host's access to its state."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import fifo, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.access import Access
+from rlfabric.hdl.bus import entry_bus
+from rlfabric.hdl.kernel import Kernel, probe_ports
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pipeline import Cooldown, delayed
+from rlfabric.hdl.storage import Register
+from rlfabric.models.config import COUNT, Config
+
+
+def lane_ports(config: Config) -> dict[str, wiring.Member]:
+    """What a lane shows outside the core.
+
+    Ports:
+        busy: Steps are left, or still in the pipeline.
+        stepped: A step began.
+        i, o: The input and output streams, where the design has them.
+        probes: For `verify`.
+    """
+    ports = {"busy": Out(1), "stepped": Out(1), "probes": Out(probe_ports(config.probes))}
+    if config.input:
+        ports["i"] = In(stream.Signature(shape_of(config.input)))
+    if config.output:
+        ports["o"] = Out(stream.Signature(shape_of(config.output)))
+    return ports
+
+
+class Lane(wiring.Component):
+    """Begins a step whenever the budget, the kernel's pace, the streams and the host allow."""
+
+    def __init__(self, config: Config, kernel: Kernel) -> None:
+        self._config, self._kernel = config, kernel
+        self._access = Access(config.registers)
+        super().__init__({"bus": In(entry_bus(config.registers)), **lane_ports(config)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, fields = self._config, self._access.fields
+        m.submodules.kernel = kernel = self._kernel
+        m.submodules.access = access = self._access
+        m.submodules.pace = pace = Cooldown(cycles=kernel.interval)
+        # The extra cycle is the register in front of the kernel.
+        m.submodules.drain = drain = Cooldown(cycles=kernel.latency + 1)
+        wiring.connect(m, wiring.flipped(self.bus), access.bus)
+        wiring.connect(m, kernel.probes, wiring.flipped(self.probes))
+        for block in kernel.stored:
+            wiring.connect(m, getattr(fields, block.field.name), block.host)
+
+        begin = Signal()
+        wanted = self._budget(m, begin)
+        allowed = wanted & pace.over & ~access.hold
+        if config.output:
+            allowed &= self._buffer_output(m, begin)
+        m.d.comb += begin.eq(self._take_input(m, allowed) if config.input else allowed)
+        m.d.sync += [self.stepped.eq(begin), self.busy.eq(wanted | ~drain.over)]
+        m.d.comb += [
+            kernel.step.valid.eq(self.stepped),
+            pace.start.eq(begin),
+            drain.start.eq(begin),
+            access.idle.eq(drain.over),
+            fields.design_id.read_data.eq(int(config.design_id, 16)),
+            fields.busy.read_data.eq(self.busy),
+            *self._register(m, "steps").add(1, when=self.stepped),
+            *self._register(m, "cycles").add(1, when=self.busy),
+        ]
+        return m
+
+    def _register(self, m: Module, name: str) -> Register:
+        m.submodules[name] = register = Register(self._config.registers[name])
+        wiring.connect(m, getattr(self._access.fields, name), register.host)
+        return register
+
+    def _budget(self, m: Module, begin: Value) -> Value:
+        """Whether steps are left. The count is held less one, so that its sign bit says so."""
+        run = self._access.fields.run
+        spare = Signal(range(-1, COUNT.highest), init=-1)
+        loaded = delayed(m, run.write)
+        with m.If(run.write):
+            m.d.sync += spare.eq(run.write_data)
+        with m.Elif((begin | loaded) & ~spare[-1]):
+            m.d.sync += spare.eq(spare - 1)
+        return (~spare[-1] & ~loaded) | self._register(m, "endless").value
+
+    def _take_input(self, m: Module, allowed: Value) -> Value:
+        """Whether a step begins. What the host has written comes before the stream."""
+        mailbox = self._register(m, "input")
+        full, payload = mailbox.value.full, self._kernel.step.payload
+        m.d.sync += payload.eq(Mux(full, Value.cast(mailbox.value), Value.cast(self.i.payload)))
+        m.d.comb += [
+            self.i.ready.eq(allowed & ~full),
+            mailbox.next.eq(mailbox.value),
+            mailbox.next.full.eq(0),
+            mailbox.update.eq(allowed),
+        ]
+        return allowed & (full | self.i.valid)
+
+    def _buffer_output(self, m: Module, begin: Value) -> Value:
+        """Whether the buffer has room for the result of one more step."""
+        kernel, port = self._kernel, self._access.fields.output
+        # Enough for every step in flight, and for the round trip of a credit.
+        depth = 1 << (kernel.latency // kernel.interval + 4).bit_length()
+        width = len(Value.cast(self.o.payload))
+        m.submodules.buffer = buffer = fifo.SyncFIFOBuffered(width=width, depth=depth + 1)
+        host_takes = Signal()
+        was_read = self.bus.done & ~self.bus.write & port.selected
+        m.d.sync += host_takes.eq(was_read & self.bus.read_data[width])
+        m.d.comb += [
+            buffer.w_en.eq(kernel.result.valid),
+            buffer.w_data.eq(kernel.result.payload),
+            buffer.r_en.eq(self.o.ready | host_takes),
+            self.o.valid.eq(buffer.r_rdy),
+            self.o.payload.eq(buffer.r_data),
+            port.read_data.eq(Cat(buffer.r_data, buffer.r_rdy)),
+        ]
+        owed = Signal(range(depth + 1))
+        m.d.sync += owed.eq(owed + begin - (buffer.r_en & buffer.r_rdy))
+        return ~owed[-1]

@@ -1,0 +1,77 @@
+"""Pipelines that never stall: named values carried from stage to stage, and a pace for them."""
+
+from amaranth import Const, Module, Signal
+from amaranth.hdl import ValueLike
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+
+class Pipeline:
+    """Describes a datapath from top to bottom, one clock cycle at a time.
+
+    `pipe[name] = value` names a value in the current stage, and `pipe.advance()` ends the stage.
+    `pipe[name]` is then that value for the step that is now in the current stage, and the
+    registers to carry it there are added as needed. Only "valid" is reset.
+    """
+
+    def __init__(self, m: Module, valid: ValueLike) -> None:
+        self._m = m
+        self.stage = 0
+        self._chains: dict[str, dict[int, ValueLike]] = {}
+        self["valid"] = valid
+
+    def advance(self, stages: int = 1) -> None:
+        self.stage += stages
+
+    def __setitem__(self, name: str, value: ValueLike) -> None:
+        self.define(name, value)
+
+    def define(self, name: str, value: ValueLike, *, after: int = 0) -> None:
+        """Name the result of a side branch, which is ready `after` cycles from this stage."""
+        self._chains[name] = {self.stage + after: value}
+
+    def __getitem__(self, name: str) -> ValueLike:
+        return self.at(self.stage, name)
+
+    def at(self, stage: int, name: str) -> ValueLike:
+        """The value for the step that is in another stage, which is how hazards are seen."""
+        chain = self._chains[name]
+        for later in range(max(chain) + 1, stage + 1):
+            earlier = chain[later - 1]
+            chain[later] = Signal(
+                earlier.shape(), name=f"{name}_{later}", reset_less=name != "valid"
+            )
+            self._m.d.sync += chain[later].eq(earlier)
+        return chain[stage]
+
+
+def delayed(m: Module, value: ValueLike, cycles: int = 1) -> ValueLike:
+    """`value` as it was `cycles` ago, through registers with no reset."""
+    pipe = Pipeline(m, Const(1))
+    pipe["delayed"] = value
+    return pipe.at(cycles, "delayed")
+
+
+class Cooldown(wiring.Component):
+    """`over` is high from `cycles` clock cycles after the last `start`."""
+
+    start: In(1)
+    over: Out(1)
+
+    def __init__(self, *, cycles: int) -> None:
+        self._cycles = cycles
+        super().__init__()
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        if self._cycles <= 1:
+            m.d.comb += self.over.eq(1)
+            return m
+        # Counting down to -1 makes the sign bit the answer, with no comparator.
+        left = Signal(range(-1, self._cycles - 1), init=-1)
+        m.d.comb += self.over.eq(left[-1])
+        with m.If(self.start):
+            m.d.sync += left.eq(self._cycles - 2)
+        with m.Elif(~self.over):
+            m.d.sync += left.eq(left - 1)
+        return m

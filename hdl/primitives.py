@@ -1,0 +1,129 @@
+"""RAM and multiplier: the two blocks that a vendor's version may replace, cycle for cycle."""
+
+from collections.abc import Sequence
+
+from amaranth import Module, Mux, Signal, Value, signed, unsigned
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.pipeline import delayed
+
+
+class Ram(wiring.Component):
+    """One read port and one write port. `read_data` follows `read_address` by two cycles.
+
+    A read sees the writes of earlier cycles. What it returns for an entry that is written in the
+    same cycle is undefined, as in most block RAM: `ForwardingRam` is for that.
+    """
+
+    LATENCY = 2
+
+    def __init__(self, *, width: int, depth: int, init: Sequence[int] = ()) -> None:
+        self._memory = memory.Memory(shape=width, depth=depth, init=init, attrs={"no_rw_check": 1})
+        super().__init__(ram_ports(width=width, depth=depth))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.memory = self._memory
+        write, read = self._memory.write_port(), self._memory.read_port(domain="comb")
+        m.d.comb += [
+            write.addr.eq(self.write_address),
+            write.data.eq(self.write_data),
+            write.en.eq(self.write),
+            read.addr.eq(self.read_address),
+            # Yosys takes the first register into the RAM, and only then honours `no_rw_check`.
+            self.read_data.eq(delayed(m, read.data, self.LATENCY)),
+        ]
+        return m
+
+
+def ram_ports(*, width: int, depth: int) -> dict[str, wiring.Member]:
+    address = range(depth)
+    return {
+        "read_address": In(address),
+        "read_data": Out(width),
+        "write": In(1),
+        "write_address": In(address),
+        "write_data": In(width),
+    }
+
+
+class ForwardingRam(wiring.Component):
+    """A `Ram` with a latency of three cycles, whose reads also see later writes.
+
+    A read sees the writes of its own cycle and of the `lookahead` (up to 2) cycles after it.
+    """
+
+    LATENCY = Ram.LATENCY + 1
+
+    def __init__(self, *, width: int, depth: int, lookahead: int = 0) -> None:
+        if not 0 <= lookahead < self.LATENCY:
+            raise ValueError(f"lookahead must be from 0 to {self.LATENCY - 1}, not {lookahead}")
+        self._ram = Ram(width=width, depth=depth)
+        self._lookahead = lookahead
+        super().__init__(ram_ports(width=width, depth=depth))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        for name in ("read_address", "write", "write_address", "write_data"):
+            m.d.comb += getattr(ram, name).eq(getattr(self, name))
+        address, hit, newest = self.read_address, Value.cast(0), self.write_data
+        for cycle in range(self.LATENCY):
+            if cycle:
+                address, hit, newest = (delayed(m, v) for v in (address, hit, newest))
+            if cycle <= self._lookahead:
+                written = self.write & (self.write_address == address)
+                hit, newest = hit | written, Mux(written, self.write_data, newest)
+        m.d.comb += self.read_data.eq(delayed(m, Mux(hit, newest, ram.read_data)))
+        return m
+
+
+class Multiplier(wiring.Component):
+    """`product` is `a` (signed) times `b` (unsigned) plus `addend`, four cycles later.
+
+    The operands are cut into tiles that each fit one hard multiplier, with registers on both
+    sides, so that no adder shares a cycle with a multiplier.
+    """
+
+    LATENCY = 4
+
+    def __init__(self, *, a_width: int, b_width: int) -> None:
+        super().__init__(
+            {
+                "a": In(signed(a_width)),
+                "b": In(unsigned(b_width)),
+                "addend": In(unsigned(b_width)),
+                "product": Out(signed(a_width + b_width + 1)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # Tiles are signed, so a piece with no sign of its own is one bit narrower.
+        tile = getattr(platform, "multiplier_bits", 18)
+        a, b = delayed(m, self.a), delayed(m, self.b)
+        rows = []
+        for b_offset, b_piece in _pieces(b, tile):
+            products = [
+                _kept(m, a_piece * b_piece) << a_offset for a_offset, a_piece in _pieces(a, tile)
+            ]
+            rows.append(delayed(m, sum(products[1:], products[0])) << b_offset)
+        total = sum(rows, delayed(m, self.addend, self.LATENCY - 1))
+        m.d.comb += self.product.eq(delayed(m, total[: len(self.product)]))
+        return m
+
+
+def _pieces(value: Value, tile: int) -> list[tuple[int, Value]]:
+    pieces, offset, is_signed = [], 0, value.shape().signed
+    while len(value) - offset > tile - (not is_signed):
+        pieces.append((offset, value[offset : offset + tile - 1]))
+        offset += tile - 1
+    return [*pieces, (offset, value[offset:].as_signed() if is_signed else value[offset:])]
+
+
+def _kept(m: Module, product: Value) -> Signal:
+    """Without `keep`, `synth_ice40 -dsp` deletes a multiplier that has two plain registers."""
+    register = Signal(product.shape(), reset_less=True, attrs={"keep": 1})
+    m.d.sync += register.eq(product)
+    return register

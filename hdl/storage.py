@@ -1,0 +1,132 @@
+"""State that both the datapath and the host can reach: registers, tables and queues.
+
+The host reaches a field only while its lane is idle, so the two share the ports of one RAM.
+"""
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.primitives import Ram
+from rlfabric.models.layout import Array, to_integers, width_of
+from rlfabric.models.registers import Field
+
+HOST_READ_LATENCY = 4  # the most cycles from `selected` to `read_data` that any field may take
+
+
+def host_port(field: Field) -> wiring.Signature:
+    """One field as the host sees it. `entry` and `write_data` are steady while `selected`."""
+    return wiring.Signature(
+        {
+            "selected": Out(1),
+            "entry": Out(range(field.depth)),
+            "write": Out(1),
+            "write_data": Out(width_of(field.layout)),
+            "read_data": In(width_of(field.layout)),
+        }
+    )
+
+
+class Register(wiring.Component):
+    """`value` becomes `next` when `update` is high. A write by the host comes first."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        shape = shape_of(field.layout)
+        super().__init__(
+            {"host": In(host_port(field)), "value": Out(shape), "next": In(shape), "update": In(1)}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.host.read_data.eq(self.value)
+        with m.If(self.host.write):
+            m.d.sync += self.value.eq(self.host.write_data)
+        with m.Elif(self.update):
+            m.d.sync += self.value.eq(self.next)
+        return m
+
+    def add(self, amount: Value, *, when: Value) -> list[object]:
+        """Statements that make this a counter that wraps."""
+        return [self.next.eq(self.value + amount), self.update.eq(when)]
+
+    def count_faults(self, happened: Value) -> list[object]:
+        """Statements that make this a counter that stops once its top bit is set."""
+        return self.add(1, when=happened & ~self.value[-1])
+
+
+class Table(wiring.Component):
+    """A table that only the host writes. `data` follows `entry` by `LATENCY` cycles."""
+
+    LATENCY = Ram.LATENCY
+
+    def __init__(self, field: Field, contents: Array | None = None) -> None:
+        self.field = field
+        init = [0] * field.depth
+        if contents is not None:
+            for entry, word in zip(field.entries, to_integers(field.layout, contents), strict=True):
+                init[entry] = word
+        self._ram = Ram(width=width_of(field.layout), depth=field.depth, init=init)
+        super().__init__(
+            {
+                "host": In(host_port(field)),
+                "entry": In(range(field.depth)),
+                "data": Out(shape_of(field.layout)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        m.d.comb += [
+            ram.read_address.eq(Mux(self.host.selected, self.host.entry, self.entry)),
+            ram.write.eq(self.host.write),
+            ram.write_address.eq(self.host.entry),
+            ram.write_data.eq(self.host.write_data),
+            self.data.eq(ram.read_data),
+            self.host.read_data.eq(ram.read_data),
+        ]
+        return m
+
+
+class Queue(wiring.Component):
+    """A queue that is full whenever the lane is idle. The host sees the oldest entry as entry 0.
+
+    `take` removes the oldest entry, which is `taken` `LATENCY` cycles later. `put` adds `given`,
+    which can be taken from the next cycle on.
+    """
+
+    LATENCY = Ram.LATENCY
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self._ram = Ram(width=width_of(field.layout), depth=1 << (field.depth - 1).bit_length())
+        shape = shape_of(field.layout)
+        super().__init__(
+            {
+                "host": In(host_port(field)),
+                "take": In(1),
+                "taken": Out(shape),
+                "put": In(1),
+                "given": In(shape),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        host, width = self.host, len(ram.read_address)
+        head, tail = Signal(width), Signal(width, init=self.field.depth % (1 << width))
+        m.d.sync += [head.eq(head + self.take), tail.eq(tail + self.put)]
+        place = Signal(width, reset_less=True)
+        m.d.sync += place.eq(head + host.entry)
+        m.d.comb += [
+            ram.read_address.eq(Mux(host.selected, place, head)),
+            ram.write.eq(host.write | self.put),
+            ram.write_address.eq(Mux(host.selected, place, tail)),
+            ram.write_data.eq(Mux(host.selected, host.write_data, self.given)),
+            self.taken.eq(ram.read_data),
+            host.read_data.eq(ram.read_data),
+        ]
+        return m

@@ -1,0 +1,125 @@
+"""The Q table: exact updates and whole-row reads, each at one a clock cycle."""
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pipeline import Pipeline, delayed
+from rlfabric.hdl.primitives import ForwardingRam
+from rlfabric.hdl.storage import host_port
+from rlfabric.models.registers import Field
+from rlfabric.models.tabular.config import LearnerConfig
+from rlfabric.models.tabular.schedule import MAX_SHIFT
+
+
+class QTable(wiring.Component):
+    """Each update moves an entry from its latest value, however many others are in flight.
+
+    The table is held twice, since a RAM has one read port: as entries for updates, and as one
+    bank for each action for row reads.
+
+    Ports:
+        update: With `learn` high, Q[state, action] += (target - Q + noise) >> shift.
+        shift, noise: Belong to `update`. `noise` is below 2**shift.
+        value: The entry's new value, `UPDATE_LATENCY` cycles after its update.
+        state, row: `row` follows `state` by `READ_LATENCY` cycles. It includes each update that
+            began at least `UPDATE_LATENCY` cycles before `state`, and no later one.
+    """
+
+    UPDATE_LATENCY = ForwardingRam.LATENCY + 3
+    READ_LATENCY = ForwardingRam.LATENCY
+
+    def __init__(self, config: LearnerConfig, field: Field) -> None:
+        self.field = field
+        self._config = config
+        self._action_bits = (config.actions - 1).bit_length()
+        value = shape_of(config.value.bits)
+        super().__init__(
+            {
+                "host": In(host_port(field)),
+                "update": In(shape_of(config.update)),
+                "shift": In(range(MAX_SHIFT + 1)),
+                "noise": In(MAX_SHIFT),
+                "value": Out(value),
+                "state": In(range(config.states)),
+                "row": Out(data.ArrayLayout(value, config.actions)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, host, width = self._config, self.host, self._config.value.width
+        m.submodules.entries = entries = ForwardingRam(
+            width=width, depth=self.field.depth, lookahead=ForwardingRam.LATENCY - 1
+        )
+        write, entry, value = self._update(m, entries)
+        m.d.comb += [
+            entries.write.eq(write | host.write),
+            entries.write_address.eq(Mux(host.selected, host.entry, entry)),
+            entries.write_data.eq(Mux(host.selected, host.write_data, value)),
+            host.read_data.eq(entries.read_data),
+        ]
+
+        m.d.comb += self.value.eq(delayed(m, entries.write_data))
+        written_action = entries.write_address[: self._action_bits]
+        written_state = delayed(m, entries.write_address[self._action_bits :])
+        for action in range(config.actions):
+            m.submodules[f"bank{action}"] = bank = ForwardingRam(width=width, depth=config.states)
+            m.d.sync += bank.write.eq(entries.write & (written_action == action))
+            m.d.comb += [
+                bank.write_address.eq(written_state),
+                bank.write_data.eq(self.value),
+                bank.read_address.eq(self.state),
+                self.row[action].eq(bank.read_data),
+            ]
+        return m
+
+    def _update(self, m: Module, entries: ForwardingRam) -> tuple[Value, Value, Value]:
+        """Whether to write, where and what.
+
+        The read misses the two updates just ahead. Waiting for their new values would put a
+        subtraction, a shift and an addition in one cycle. So the error is corrected by their
+        changes instead, which leaves only a subtraction and a shift in the loop.
+        """
+        width, update = self._config.value.width, self.update
+        error_bits = max(width, MAX_SHIFT) + 2
+        # The last stage's result, and its change if the update one or two behind has that entry.
+        value = Signal(signed(width))
+        change_for = {behind: Signal(signed(width + 1)) for behind in (1, 2)}
+
+        pipe = Pipeline(m, update.learn)
+        pipe["entry"] = Cat(update.action[: self._action_bits], update.state)
+        pipe["target"], pipe["shift"], pipe["noise"] = update.target, self.shift, self.noise
+        m.d.comb += entries.read_address.eq(Mux(self.host.selected, self.host.entry, pipe["entry"]))
+
+        def follows(stage: int, distance: int) -> Value:
+            """The update in `stage` has the same entry as the one `distance` stages ahead."""
+            ahead = stage - 1 + distance
+            same = pipe.at(stage - 1, "entry") == pipe.at(ahead, "entry")
+            return delayed(m, same & pipe.at(ahead, "valid"))
+
+        pipe.advance(ForwardingRam.LATENCY - 1)
+        pipe["aim"] = pipe["target"] + pipe["noise"]
+
+        pipe.advance()
+        old = entries.read_data.as_signed()
+        pipe["error"] = _resized(pipe["aim"] - old - change_for[2], error_bits)
+        pipe["old"] = Mux(follows(pipe.stage, 2), value, old)
+
+        pipe.advance()
+        change = _resized(pipe["error"] - change_for[1], error_bits) >> pipe["shift"]
+        pipe["change"] = _resized(change, width + 1)
+        pipe["old"] = Mux(follows(pipe.stage, 1), value, pipe["old"])
+        for behind, forwarded in change_for.items():
+            m.d.sync += forwarded.eq(Mux(follows(pipe.stage - behind, behind), change, 0))
+
+        pipe.advance()
+        m.d.comb += value.eq(pipe["old"] + pipe["change"])
+        assert pipe.stage + 1 == self.UPDATE_LATENCY
+        return pipe["valid"], pipe["entry"], value
+
+
+def _resized(value: Value, width: int) -> Value:
+    """A signed value that is known to fit in `width` bits."""
+    return value[:width].as_signed()

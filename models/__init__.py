@@ -1,0 +1,1 @@
+"""What the hardware must compute: configs, number formats and bit-exact models."""

@@ -1,0 +1,104 @@
+"""What every design's config provides. One config makes the model, gateware, map and record."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlfabric.ground.cache import digest
+from rlfabric.models.layout import FLAG, Array, Bits, Record
+from rlfabric.models.registers import Field, RegisterMap, Role
+
+# State by field name. One value stands for every entry of a table.
+State = dict[str, Any]
+
+COUNT = Bits(48)
+MAX_STEPS = 10**13
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An inner value that model and gateware both show once a step, for `verify` to compare."""
+
+    layout: Record
+    lag: int = 0  # it belongs to the transition this many steps earlier
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Config(ABC):
+    """`lanes` copies of one datapath. Lane k has the seed `seed + k`."""
+
+    lanes: int = 1
+    seed: int = 1
+    steps: int = 10_000_000
+
+    @abstractmethod
+    def structure(self) -> dict[str, Any]:
+        """What shapes the gateware, as plain data. Run-time settings are no part of it."""
+
+    @abstractmethod
+    def fields(self) -> list[Field]:
+        """The datapath's state."""
+
+    @abstractmethod
+    def settings(self, lane: int) -> State:
+        """The state at the start of a run. What is left out is zero."""
+
+    def preloaded(self) -> dict[str, Array]:
+        """The contents of the tables that a bitstream holds."""
+        return {}
+
+    @property
+    def input(self) -> Record | None:
+        """What each step takes from the input stream, if there is one."""
+        return None
+
+    @property
+    def output(self) -> Record | None:
+        """What each step gives to the output stream, if there is one."""
+        return None
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        """In the order in which a step computes them."""
+        return {}
+
+    def stimulus(self, count: int, rng: np.random.Generator) -> Array:
+        """Seeded input for `count` steps, for a design with an input stream."""
+        raise NotImplementedError(f"{type(self).__name__} has an input but no stimulus")
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        """Named changes to the initial state that provoke what a short run would not reach."""
+        return {}
+
+    def initial_state(self, lane: int) -> State:
+        zeros = {field.name: field.zero for field in self.registers.state}
+        return zeros | self.preloaded() | self.settings(lane)
+
+    @cached_property
+    def registers(self) -> RegisterMap:
+        fields = [
+            Field("design_id", Bits(64), "Identifies the gateware", role=Role.STATUS),
+            Field("busy", FLAG, "Steps are left, or still in the pipeline", role=Role.STATUS),
+            Field("run", COUNT, "Write n to take n more steps, or 0 to stop", role=Role.COMMAND),
+            Field("endless", FLAG, "Take steps whatever `run` says", role=Role.CONTROL),
+            Field("cycles", COUNT, "Clock cycles spent busy", role=Role.CONTROL),
+            Field("steps", COUNT, "Steps taken"),
+        ]
+        if self.input:
+            doc = "One step's input from the host. `full` clears when the step begins"
+            fields.append(Field("input", {**self.input, "full": FLAG}, doc, role=Role.CONTROL))
+        if self.output:
+            doc = "The oldest output. Reading removes it from the stream"
+            fields.append(Field("output", {**self.output, "valid": FLAG}, doc, role=Role.STREAM))
+        return RegisterMap([*fields, *self.fields()], lanes=self.lanes)
+
+    @cached_property
+    def design_id(self) -> str:
+        """Sixteen hex digits that cover the structure, the register map and preloaded tables."""
+        shapes = [(f.name, repr(f.layout), f.shape) for f in self.registers.fields.values()]
+        described = json.dumps([self.structure(), self.lanes, shapes], sort_keys=True)
+        return digest([described, *(table.tobytes() for table in self.preloaded().values())])[:16]

@@ -1,0 +1,33 @@
+"""Models are sequential loops over NumPy arrays, and Numba makes them fast.
+
+Nothing is cached on disk: Numba would miss an edit to a callee in another file, and the golden
+model would be stale. Set `NUMBA_DISABLE_JIT=1` to step through a model in a debugger.
+"""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+from rlfabric.models.layout import Array
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def compiled(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile on first call. The function may not make arrays, or call NumPy code that does.
+
+    That lets Numba leave out reference counting, which otherwise takes most of a step's time.
+    """
+    return cast(Callable[P, R], numba.njit(function, _nrt=False, forceinline=True))
+
+
+@compiled
+def argmax(values: Array) -> int:
+    """The index of the largest value, with ties to the lowest."""
+    best = 0
+    for index in range(1, len(values)):
+        if values[index] > values[best]:
+            best = index
+    return best

@@ -1,0 +1,52 @@
+"""What every golden model provides."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from rlfabric.models.config import COUNT, Config
+from rlfabric.models.layout import Array, dtype_of
+
+# What a run of steps shows, one record a step: "output" and each probe, by name.
+Trace = dict[str, Array]
+
+
+class Model(ABC):
+    """One lane. It knows of steps, not clock cycles: `run(a); run(b)` equals `run(a + b)`.
+
+    `state` has an array for each state field. The scalar ones are also the members of the one
+    record in `scalars`, which is how compiled code reaches them.
+    """
+
+    def __init__(self, config: Config, lane: int = 0) -> None:
+        self.config = config
+        fields = config.registers.state
+        self.scalars = np.zeros(1, [(f.name, dtype_of(f.layout)) for f in fields if not f.shape])
+        self.state: dict[str, Array] = {
+            field.name: np.zeros(field.shape, dtype_of(field.layout))
+            if field.shape
+            else self.scalars[field.name].reshape(())
+            for field in fields
+        }
+        for name, value in config.initial_state(lane).items():
+            self.write(name, value)
+
+    def write(self, name: str, value: Any) -> None:
+        self.state[name][...] = self.config.registers[name].checked(value)
+
+    def run(self, steps: int, inputs: Array | None = None, *, probe: bool = False) -> Trace:
+        """Take `steps` steps, each with one of `inputs` if the design has an input stream."""
+        trace = {
+            name: np.zeros(steps if probe else 0, dtype_of(shown.layout))
+            for name, shown in self.config.probes.items()
+        }
+        if self.config.output:
+            trace["output"] = np.zeros(steps, dtype_of(self.config.output))
+        self._run(steps, inputs, trace)
+        self.state["steps"][...] = (self.state["steps"] + steps) & COUNT.highest
+        return trace
+
+    @abstractmethod
+    def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
+        """Advance the state and fill `trace`. A probe that is not wanted has no records."""

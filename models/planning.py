@@ -1,0 +1,83 @@
+"""Exact values of an MDP in floating point: the reference that learning is scored against."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import linalg
+
+from rlfabric.models.layout import Array
+from rlfabric.models.mdp import Mdp
+
+_TOLERANCE = 1e-11
+_DIRECT_STATES = 2000  # past this, the fill-in of a direct solve can be ruinous
+_SWEEPS_PER_ROUND = 50
+
+
+class Planner:
+    """Discounted values with no time limit, which is what a learner that bootstraps estimates."""
+
+    def __init__(self, mdp: Mdp, gamma: float) -> None:
+        self.mdp = mdp
+        outcomes, pairs = mdp.outcomes, mdp.states * mdp.actions
+        weights = gamma * outcomes["probability"] * ~outcomes["terminated"]
+        self._onward = sparse.csr_array(
+            (weights, (mdp.pairs, outcomes["next_state"])), shape=(pairs, mdp.states)
+        )
+        self._reward = np.bincount(mdp.pairs, outcomes["probability"] * outcomes["reward"], pairs)
+        self._first_pairs = np.arange(mdp.states) * mdp.actions
+
+    def action_values(self, values: Array) -> Array:
+        return np.reshape(self._reward + self._onward @ values, (self.mdp.states, -1))
+
+    def evaluate(self, policy: Array) -> Array:
+        """Each state's value under a deterministic policy."""
+        chosen = self._first_pairs + policy
+        onward, reward = self._onward[chosen], self._reward[chosen]
+        if self.mdp.states <= _DIRECT_STATES:
+            system = sparse.eye_array(self.mdp.states) - onward
+            return np.asarray(linalg.spsolve(system.tocsc(), reward))
+        values, change = reward.copy(), reward
+        while np.abs(change).max() > _TOLERANCE * np.abs(values).max():
+            change = onward @ change
+            values += change
+        return values
+
+    @cached_property
+    def optimal_values(self) -> Array:
+        """By policy iteration, with sweeps of value iteration to carry news down long corridors."""
+        values = self.evaluate(np.zeros(self.mdp.states, np.int64))
+        while True:
+            ahead = values
+            for _ in range(_SWEEPS_PER_ROUND):
+                ahead = self.action_values(ahead).max(axis=1)
+            improved = self.evaluate(self.action_values(ahead).argmax(axis=1))
+            if (improved - values).max() <= 100 * _TOLERANCE * np.abs(values).max():
+                return np.maximum(improved, values)
+            values = np.maximum(improved, values)
+
+    def gap(self, policy: Array) -> float | None:
+        """(V* - V_policy) / |V*| at the start distribution, or None where that divides by zero."""
+        best = float(self.mdp.start @ self.optimal_values)
+        shortfall = best - float(self.mdp.start @ self.evaluate(policy))
+        noise = _TOLERANCE * float(np.abs(self.optimal_values).max())
+        if shortfall <= noise:
+            return 0.0
+        return shortfall / abs(best) if abs(best) > noise else None
+
+
+def episode_returns(mdp: Mdp, policy: Array, *, episodes: int, max_steps: int, seed: int) -> Array:
+    """The undiscounted returns of sampled episodes."""
+    rng, outcomes = np.random.default_rng(seed), mdp.outcomes
+    # Each pair's probabilities sum to 1, so pair p owns the stretch from p to p + 1.
+    edges = np.cumsum(outcomes["probability"])[:-1]
+    states = rng.choice(mdp.states, episodes, p=mdp.start)
+    returns, running = np.zeros(episodes), np.arange(episodes)
+    for _ in range(max_steps):
+        pairs = states * mdp.actions + policy[states]
+        drawn = outcomes[np.searchsorted(edges, pairs + rng.uniform(1e-9, 1 - 1e-9, len(pairs)))]
+        returns[running] += drawn["reward"]
+        running, states = running[~drawn["terminated"]], drawn["next_state"][~drawn["terminated"]]
+        if not len(running):
+            break
+    return returns

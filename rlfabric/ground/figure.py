@@ -1,0 +1,18 @@
+"""A number that says where it comes from."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Provenance(StrEnum):
+    SIMULATED = "simulated"
+    POST_ROUTE = "post-route"
+    ESTIMATED = "estimated"
+    PUBLISHED = "published"
+    MEASURED = "measured"
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float
+    provenance: Provenance

@@ -1,0 +1,74 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import codecs
+import os
+import re
+import uuid
+from pathlib import Path
+
+from rlfabric.ground.errors import InputError
+
+# UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path, *, max_bytes: int) -> str:
+    """The text of a file in UTF-8, -16, -32 or Windows-1252, with every line ending as LF."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: is larger than the limit of {max_bytes >> 20} MiB")
+    for encoding in _likely_encodings(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeError:
+            continue
+        if "\0" not in text:
+            return re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
+    raise InputError(f"{path}: is not a text file; save it as UTF-8 text")
+
+
+def _likely_encodings(data: bytes) -> list[str]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return [encoding]
+    if b"\0" in data[:2]:
+        return ["utf-16-be" if data[0] == 0 else "utf-16-le"]
+    return ["utf-8", "cp1252"]
+
+
+def write_atomically(path: Path, content: bytes | str) -> Path:
+    """Replace `path` in one step, so that no reader and no Ctrl-C finds half of it."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror})") from None
+    return path
+
+
+def output_folder(path: str | Path) -> Path:
+    """The absolute path of a folder that can be written. It is not made until it is needed."""
+    folder = Path(path).resolve()
+    existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
+    if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"{existing}: is not a folder that can be written; choose another --out")
+    return folder
+
+
+def slug(name: str) -> str:
+    """A user's name reduced to what is safe in one component of a path."""
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name)[:48].strip("-") or "design"

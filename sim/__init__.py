@@ -1,0 +1,1 @@
+"""Runs gateware: cocotb benches and compiled Verilator."""

@@ -1,0 +1,60 @@
+"""A core compiled by Verilator and reached through its word bus, as a board is."""
+
+import ctypes
+import weakref
+from pathlib import Path
+
+import numpy as np
+from numpy.ctypeslib import ndpointer
+
+from rlfabric.ground.errors import CheckError
+from rlfabric.hdl.core import Core
+from rlfabric.hdl.verilog import to_verilog
+from rlfabric.models.layout import Array
+from rlfabric.models.registers import Words
+from rlfabric.sim.compiler import Recipe, compile_design
+
+_RECIPE = Recipe(
+    purpose="fast simulation",
+    main=Path(__file__).with_name("harness.cpp"),
+    runtime=("verilated", "verilated_threads"),
+    optimise="-O2",
+    link_flags=("-shared",),
+)
+# Python sees Ctrl-C only between calls into the library.
+_CYCLES_PER_CALL = 1 << 18
+_ACCESSES_PER_CALL = 1 << 14
+
+
+class CompiledCore:
+    """A link to one simulated core, fresh from reset."""
+
+    def __init__(self, core: Core) -> None:
+        self._patience = core.patience
+        path = compile_design(to_verilog(core, only=["bus"]), _RECIPE)
+        self._library = library = ctypes.CDLL(str(path))
+        handle, count = ctypes.c_void_p, ctypes.c_uint64
+        words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))
+        library.simulation_open.restype = handle
+        library.simulation_close.argtypes = [handle]
+        library.simulation_wait.argtypes = [handle, count]
+        library.simulation_access.argtypes = [handle, count, words, flags, words, count]
+        library.simulation_access.restype = count
+        self._handle = library.simulation_open()
+        weakref.finalize(self, library.simulation_close, self._handle)
+
+    def access(self, addresses: Words, writes: Array, words: Words) -> Words:
+        """Write `words` where `writes` is set and read elsewhere, in order."""
+        addresses, writes = np.array(addresses, np.uint32), np.array(writes, np.uint8)
+        words = np.array(words, np.uint32)
+        for first in range(0, len(addresses), _ACCESSES_PER_CALL):
+            batch = [part[first : first + _ACCESSES_PER_CALL] for part in (addresses, writes, words)]
+            count = len(batch[0])
+            done = self._library.simulation_access(self._handle, count, *batch, self._patience)
+            if done < count:
+                raise CheckError(f"the gateware did not answer at address {batch[0][done]:#x}")
+        return words
+
+    def wait(self, cycles: int) -> None:
+        for first in range(0, cycles, _CYCLES_PER_CALL):
+            self._library.simulation_wait(self._handle, min(_CYCLES_PER_CALL, cycles - first))

@@ -1,0 +1,72 @@
+// Drives a design's word bus from Python, a batch at a time. See compiled.py.
+#include <cstdint>
+
+#include "Vtop.h"
+#include "verilated.h"
+
+namespace {
+
+struct Simulation {
+    VerilatedContext context;
+    Vtop* top;
+
+    Simulation() {
+        context.threads(1);
+        // RAMs start with seeded junk, so that whatever is not set up shows.
+        context.randReset(2);
+        context.randSeed(1);
+        top = new Vtop(&context);
+        top->bus_request = 0;
+        top->rst = 1;
+        tick();
+        top->rst = 0;
+    }
+
+    ~Simulation() {
+        Verilated::threadContextp(&context);
+        top->final();
+        delete top;
+    }
+
+    void tick() {
+        top->clk = 0;
+        top->eval_step();
+        top->clk = 1;
+        top->eval_step();
+    }
+};
+
+}  // namespace
+
+extern "C" {
+
+Simulation* simulation_open() { return new Simulation; }
+
+void simulation_close(Simulation* simulation) { delete simulation; }
+
+void simulation_wait(Simulation* simulation, uint64_t cycles) {
+    Verilated::threadContextp(&simulation->context);
+    while (cycles--) simulation->tick();
+}
+
+// Returns how many accesses completed, each within `patience` clock cycles.
+uint64_t simulation_access(Simulation* simulation, uint64_t count, const uint32_t* addresses,
+                           const uint8_t* writes, uint32_t* words, uint64_t patience) {
+    Verilated::threadContextp(&simulation->context);
+    Vtop& top = *simulation->top;
+    for (uint64_t index = 0; index < count; index++) {
+        top.bus_request = 1;
+        top.bus_write = writes[index];
+        top.bus_address = addresses[index];
+        top.bus_write_data = words[index];
+        for (uint64_t waited = 0; !top.bus_done; waited++) {
+            if (waited == patience) return index;
+            simulation->tick();
+        }
+        if (!writes[index]) words[index] = top.bus_read_data;
+        top.bus_request = 0;
+        simulation->tick();
+    }
+    return count;
+}
+}

@@ -1,0 +1,120 @@
+"""The runs that `verify` makes: for each, a scene for the bench and the model's expectations."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlfabric.hdl.core import Core
+from rlfabric.models.config import Config, State
+from rlfabric.models.layout import Array, to_integers
+from rlfabric.models.model import Model, Trace
+from rlfabric.sim.script import Access, Finish, Scene, Wait
+
+# The chances of an idle input and of a stalled output, taken in turn.
+_STALLS = ((0.0, 0.0), (0.5, 0.0), (0.0, 0.9), (0.4, 0.4))
+_TABLE_SAMPLE = 4096  # words of each preloaded table that are read back
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    scene: Scene
+    traces: list[Trace]  # for each lane
+    states: list[dict[str, Array]]  # for each lane. Empty if a reset cuts the run short
+
+
+def scenarios(core: Core, make_model: Callable[[int], Model], steps: int) -> Iterator[Scenario]:
+    """The design as specified and under each stress, all in one simulation with resets between."""
+    rng = np.random.default_rng(core.config.seed)
+    stresses = core.config.stresses(rng)
+    plans = [
+        ("as specified", {}, steps),
+        *((name, changes, steps) for name, changes in stresses.items()),
+        ("cut short by a reset", next(iter(stresses.values()), {}), None),
+        ("as specified, after a reset in mid-run", {}, steps),
+    ]
+    loaded: list[State] = [{} for _ in range(core.config.lanes)]
+    for number, (name, changes, count) in enumerate(plans):
+        models = [make_model(lane) for lane in range(core.config.lanes)]
+        setup = list(_setup(core.config, models, changes, loaded))
+        stalls = _STALLS[number % len(_STALLS)]
+        yield _scenario(name, core, models, setup, count, stalls, rng)
+
+
+def _setup(
+    config: Config, models: list[Model], changes: State, loaded: list[State]
+) -> Iterator[Access]:
+    """Write the initial state, but for preloaded tables that are still there."""
+    for lane, model in enumerate(models):
+        for name, value in (config.initial_state(lane) | changes).items():
+            model.write(name, value)
+            if loaded[lane].get(name) is not value:
+                yield _write(config, name, value, lane)
+            if name in config.preloaded():
+                loaded[lane][name] = value
+
+
+def _write(config: Config, name: str, value: object, lane: int) -> Access:
+    addresses, words = config.registers.encode(name, value, lane)
+    return Access(addresses.tolist(), words.tolist())
+
+
+def _scenario(
+    name: str,
+    core: Core,
+    models: list[Model],
+    setup: list[Access],
+    steps: int | None,
+    stalls: tuple[float, float],
+    rng: np.random.Generator,
+) -> Scenario:
+    config, lanes = core.config, range(core.config.lanes)
+    cycles_to_reset = 8 * core.latency + 50
+    count = steps or 10 * cycles_to_reset * len(lanes)
+    inputs = [config.stimulus(count, rng) if config.input else None for _ in lanes]
+    traces = [model.run(count, inputs[lane], probe=True) for lane, model in enumerate(models)]
+    actions: list[Access | Wait | Finish] = []
+    if steps is None:
+        actions += [*(_write(config, "run", count, lane) for lane in lanes), Wait(cycles_to_reset)]
+    else:
+        actions += _run_in_pieces(core, steps, rng)
+    states = [model.state for model in models if steps]
+    scene = Scene(
+        setup=setup,
+        inputs=[to_integers(config.input, each) for each in inputs if config.input and each is not None],
+        idle_chance=stalls[0],
+        stall_chance=stalls[1],
+        actions=actions,
+        readback=[
+            Access(config.registers.addresses(field, lane).tolist())
+            for lane, state in enumerate(states)
+            for field in compared_fields(config)
+            if field in state
+        ],
+    )
+    return Scenario(name, scene, traces, states)
+
+
+def compared_fields(config: Config) -> list[str]:
+    """All state, but for large tables that only the host writes: those show in every step."""
+    return [
+        field.name
+        for field in config.registers.state
+        if field.name not in config.preloaded() or field.depth * field.words <= _TABLE_SAMPLE
+    ]
+
+
+def _run_in_pieces(core: Core, steps: int, rng: np.random.Generator) -> list[Access | Wait | Finish]:
+    """Runs of odd lengths, with the host reading tables meanwhile, which pauses the pipeline."""
+    config, lanes = core.config, range(core.config.lanes)
+    cuts = np.unique(np.clip([0, 1, 3, *rng.integers(steps, size=2), steps], 0, steps))
+    actions: list[Access | Wait | Finish] = []
+    for piece in np.diff(cuts).tolist():
+        actions += [_write(config, "run", piece, lane) for lane in lanes]
+        for _ in range(min(piece // 200, 8)):
+            field = config.registers.state[rng.integers(len(config.registers.state))]
+            addresses = config.registers.addresses(field.name, int(rng.integers(len(lanes))))
+            actions += [Wait(int(rng.integers(1, 100))), Access(addresses[:2].tolist())]
+        actions.append(Finish(patience=(piece * (core.interval + 20) + 2 * core.latency + 1000)))
+    return actions
