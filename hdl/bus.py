@@ -28,7 +28,9 @@ def word_bus(address_bits: int) -> wiring.Signature:
 def entry_bus(registers: RegisterMap) -> wiring.Signature:
     """`start` is high for a cycle, and the rest is steady from before it until after `done`.
 
-    An idle lane's `read_data` is zero, so that the answers of lanes can be ORed.
+    The lane raises `shift` once for each bit of the entry's words, lowest first, with `read_bit`.
+    In a write to a register, each `shift` moves `write_data` down a bit. An idle lane's answers
+    are zero, so that those of all lanes can be ORed.
     """
     return wiring.Signature(
         {
@@ -38,7 +40,8 @@ def entry_bus(registers: RegisterMap) -> wiring.Signature:
             "entry": Out(registers.entry_bits),
             "write_data": Out(registers.data_bits),
             "done": In(1),
-            "read_data": In(registers.data_bits),
+            "shift": In(1),
+            "read_bit": In(1),
         }
     )
 
@@ -64,8 +67,7 @@ class BusAdapter(wiring.Component):
         registers, words, entries = self._registers, self.words, self.entries
         parts = {"offset": registers.offset_bits, "field": registers.field_bits, "fill": 1}
         address = Signal(data.StructLayout(parts | {"lane": registers.lane_bits}))
-        # Reads and writes have a buffer each, so that a read amid a wide write spoils nothing.
-        latched = Signal(registers.data_bits)
+        buffer = entries.write_data
         word = Signal(range(registers.data_bits // WORD_BITS))
         last_word, last_entry = Signal.like(word), Signal.like(entries.entry)
         entry = Signal(registers.offset_bits)
@@ -74,6 +76,7 @@ class BusAdapter(wiring.Component):
             self.lane.eq(address.lane),
             entries.field.eq(address.field),
             entries.entry.eq(entry),
+            words.read_data.eq(Mux(mapped, buffer.word_select(word, WORD_BITS), 0)),
         ]
         m.d.sync += [entries.start.eq(0), words.done.eq(0)]
 
@@ -103,7 +106,7 @@ class BusAdapter(wiring.Component):
 
             with m.State("dispatch"):
                 with m.If(entries.write):
-                    m.d.sync += entries.write_data.word_select(word, WORD_BITS).eq(words.write_data)
+                    m.d.sync += buffer.word_select(word, WORD_BITS).eq(words.write_data)
                 with m.If(mapped & (word == Mux(entries.write, last_word, 0))):
                     m.next = "start"
                 with m.Else():
@@ -114,9 +117,12 @@ class BusAdapter(wiring.Component):
                 m.next = "access"
 
             with m.State("access"):
+                with m.If(entries.shift):
+                    m.d.sync += buffer.eq(buffer[1:])
+                    for number in range(len(buffer) // WORD_BITS):
+                        with m.If(last_word == number):
+                            m.d.sync += buffer[WORD_BITS * (number + 1) - 1].eq(entries.read_bit)
                 with m.If(entries.done):
-                    with m.If(~entries.write):
-                        m.d.sync += latched.eq(entries.read_data)
                     m.next = "sweep"
 
             with m.State("sweep"):
@@ -127,9 +133,6 @@ class BusAdapter(wiring.Component):
                     m.next = "answer"
 
             with m.State("answer"):
-                m.d.sync += [
-                    words.done.eq(1),
-                    words.read_data.eq(Mux(mapped, latched.word_select(word, WORD_BITS), 0)),
-                ]
+                m.d.sync += words.done.eq(1)
                 m.next = "wait"
         return m

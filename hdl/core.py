@@ -38,7 +38,7 @@ class Core(wiring.Component):
     def patience(self) -> int:
         """More clock cycles than any bus access takes. The longest is a sweep."""
         deepest = max(field.depth for field in self.config.registers.fields.values())
-        return (deepest + 1) * (self.latency + 32)
+        return (deepest + 8) * (self.latency + 32)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -53,7 +53,7 @@ class Core(wiring.Component):
             m.d.comb += [ports.busy.eq(lane.busy), ports.stepped.eq(lane.stepped)]
             for name in ports.signature.members.keys() - {"busy", "stepped"}:
                 wiring.connect(m, getattr(lane, name), wiring.flipped(getattr(ports, name)))
-        for name in ("done", "read_data"):
+        for name in ("done", "shift", "read_bit"):
             answer = reduce(or_, (getattr(lane.bus, name) for lane in self._lanes))
             m.d.comb += getattr(entries, name).eq(answer)
         return m

@@ -8,7 +8,7 @@ from rlfabric.hdl.access import Access
 from rlfabric.hdl.bus import entry_bus
 from rlfabric.hdl.kernel import Kernel, probe_ports
 from rlfabric.hdl.layout import shape_of
-from rlfabric.hdl.pipeline import Cooldown, delayed
+from rlfabric.hdl.pipeline import Cooldown
 from rlfabric.hdl.storage import Register
 from rlfabric.models.config import COUNT, Config
 
@@ -65,8 +65,8 @@ class Lane(wiring.Component):
             access.idle.eq(drain.over),
             fields.design_id.read_data.eq(int(config.design_id, 16)),
             fields.busy.read_data.eq(self.busy),
-            *self._register(m, "steps").add(1, when=self.stepped),
-            *self._register(m, "cycles").add(1, when=self.busy),
+            *self._register(m, "steps").count(self.stepped),
+            *self._register(m, "cycles").count(self.busy & ~access.hold),
         ]
         return m
 
@@ -79,12 +79,11 @@ class Lane(wiring.Component):
         """Whether steps are left. The count is held less one, so that its sign bit says so."""
         run = self._access.fields.run
         spare = Signal(range(-1, COUNT.highest), init=-1)
-        loaded = delayed(m, run.write)
-        with m.If(run.write):
-            m.d.sync += spare.eq(run.write_data)
-        with m.Elif((begin | loaded) & ~spare[-1]):
+        with m.If(run.shift):
+            m.d.sync += spare.eq(Cat(spare[1:-1], run.shift_in, 0))
+        with m.Elif((begin | run.write) & ~spare[-1]):
             m.d.sync += spare.eq(spare - 1)
-        return (~spare[-1] & ~loaded) | self._register(m, "endless").value
+        return ~spare[-1] | self._register(m, "endless").value
 
     def _take_input(self, m: Module, allowed: Value) -> Value:
         """Whether a step begins. What the host has written comes before the stream."""
@@ -106,9 +105,7 @@ class Lane(wiring.Component):
         depth = 1 << (kernel.latency // kernel.interval + 4).bit_length()
         width = len(Value.cast(self.o.payload))
         m.submodules.buffer = buffer = fifo.SyncFIFOBuffered(width=width, depth=depth + 1)
-        host_takes = Signal()
-        was_read = self.bus.done & ~self.bus.write & port.selected
-        m.d.sync += host_takes.eq(was_read & self.bus.read_data[width])
+        host_takes = self.bus.done & ~self.bus.write & port.selected
         m.d.comb += [
             buffer.w_en.eq(kernel.result.valid),
             buffer.w_data.eq(kernel.result.payload),

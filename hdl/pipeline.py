@@ -1,6 +1,8 @@
 """Pipelines that never stall: named values carried from stage to stage, and a pace for them."""
 
-from amaranth import Const, Module, Signal
+from collections.abc import Sequence
+
+from amaranth import Const, Module, Signal, Value
 from amaranth.hdl import ValueLike
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -50,6 +52,18 @@ def delayed(m: Module, value: ValueLike, cycles: int = 1) -> ValueLike:
     pipe = Pipeline(m, Const(1))
     pipe["delayed"] = value
     return pipe.at(cycles, "delayed")
+
+
+def adder_tree_latency(terms: int) -> int:
+    return (terms - 1).bit_length()
+
+
+def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
+    """The sum of `terms`, `adder_tree_latency` cycles later."""
+    while len(terms) > 1:
+        pairs = [terms[first : first + 2] for first in range(0, len(terms), 2)]
+        terms = [delayed(m, sum(pair[1:], pair[0])) for pair in pairs]
+    return terms[0]
 
 
 class Cooldown(wiring.Component):

@@ -1,12 +1,15 @@
 """RAM and multiplier: the two blocks that a vendor's version may replace, cycle for cycle."""
 
 from collections.abc import Sequence
+from itertools import pairwise, product
 
-from amaranth import Module, Mux, Signal, Value, signed, unsigned
+from amaranth import Module, Mux, Shape, Signal, Value, signed, unsigned
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.pipeline import adder_tree, adder_tree_latency, delayed
+
+_TILE_BITS = 16  # iCE40's multiplier, the narrowest of the families
 
 
 class Ram(wiring.Component):
@@ -79,51 +82,46 @@ class ForwardingRam(wiring.Component):
         return m
 
 
-class Multiplier(wiring.Component):
-    """`product` is `a` (signed) times `b` (unsigned) plus `addend`, four cycles later.
+class MultiplyAdd(wiring.Component):
+    """`result` is `a` (signed) times `b` (unsigned) plus `addend` (signed), `latency` cycles later.
 
-    The operands are cut into tiles that each fit one hard multiplier, with registers on both
-    sides, so that no adder shares a cycle with a multiplier.
+    `b` is a setting, which must be steady. The operands are cut into tiles that each fit one hard
+    multiplier, and no adder shares a cycle with a multiplier.
     """
 
-    LATENCY = 4
-
     def __init__(self, *, a_width: int, b_width: int) -> None:
+        self._a_pieces = _pieces(signed(a_width))
+        self._b_pieces = _pieces(unsigned(b_width))
+        self.latency = 2 + adder_tree_latency(len(self._a_pieces) * len(self._b_pieces) + 1)
         super().__init__(
             {
                 "a": In(signed(a_width)),
                 "b": In(unsigned(b_width)),
-                "addend": In(unsigned(b_width)),
-                "product": Out(signed(a_width + b_width + 1)),
+                "addend": In(signed(a_width + b_width)),
+                "result": Out(signed(a_width + b_width + 1)),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # Tiles are signed, so a piece with no sign of its own is one bit narrower.
-        tile = getattr(platform, "multiplier_bits", 18)
-        a, b = delayed(m, self.a), delayed(m, self.b)
-        rows = []
-        for b_offset, b_piece in _pieces(b, tile):
-            products = [
-                _kept(m, a_piece * b_piece) << a_offset for a_offset, a_piece in _pieces(a, tile)
-            ]
-            rows.append(delayed(m, sum(products[1:], products[0])) << b_offset)
-        total = sum(rows, delayed(m, self.addend, self.LATENCY - 1))
-        m.d.comb += self.product.eq(delayed(m, total[: len(self.product)]))
+        a, terms = delayed(m, self.a), [delayed(m, self.addend, 2)]
+        for a_piece, b_piece in product(self._a_pieces, self._b_pieces):
+            # Only the top piece has the sign.
+            factor = a[a_piece].as_signed() if a_piece.stop == len(a) else a[a_piece]
+            term = _kept(m, factor * self.b[b_piece])
+            terms.append(term.shift_left(a_piece.start + b_piece.start))
+        m.d.comb += self.result.eq(adder_tree(m, terms))
         return m
 
 
-def _pieces(value: Value, tile: int) -> list[tuple[int, Value]]:
-    pieces, offset, is_signed = [], 0, value.shape().signed
-    while len(value) - offset > tile - (not is_signed):
-        pieces.append((offset, value[offset : offset + tile - 1]))
-        offset += tile - 1
-    return [*pieces, (offset, value[offset:].as_signed() if is_signed else value[offset:])]
+def _pieces(shape: Shape) -> list[slice]:
+    """Tiles are signed, so a piece with no sign of its own is one bit narrower than a tile."""
+    starts = range(0, max(shape.width - shape.signed, 1), _TILE_BITS - 1)
+    return [slice(*ends) for ends in pairwise([*starts, shape.width])]
 
 
-def _kept(m: Module, product: Value) -> Signal:
+def _kept(m: Module, term: Value) -> Signal:
     """Without `keep`, `synth_ice40 -dsp` deletes a multiplier that has two plain registers."""
-    register = Signal(product.shape(), reset_less=True, attrs={"keep": 1})
-    m.d.sync += register.eq(product)
+    register = Signal(term.shape(), reset_less=True, attrs={"keep": 1})
+    m.d.sync += register.eq(term)
     return register

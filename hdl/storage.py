@@ -3,7 +3,7 @@
 The host reaches a field only while its lane is idle, so the two share the ports of one RAM.
 """
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,7 +16,11 @@ HOST_READ_LATENCY = 4  # the most cycles from `selected` to `read_data` that any
 
 
 def host_port(field: Field) -> wiring.Signature:
-    """One field as the host sees it. `entry` and `write_data` are steady while `selected`."""
+    """One field as the host sees it. `entry` and `write_data` are steady while `selected`.
+
+    A table takes `write_data` on `write`. A register is instead shifted, lowest bit first, which
+    spares the multiplexer that reading it whole would take.
+    """
     return wiring.Signature(
         {
             "selected": Out(1),
@@ -24,12 +28,14 @@ def host_port(field: Field) -> wiring.Signature:
             "write": Out(1),
             "write_data": Out(width_of(field.layout)),
             "read_data": In(width_of(field.layout)),
+            "shift": Out(1),
+            "shift_in": Out(1),
         }
     )
 
 
 class Register(wiring.Component):
-    """`value` becomes `next` when `update` is high. A write by the host comes first."""
+    """`value` becomes `next` when `update` is high."""
 
     def __init__(self, field: Field) -> None:
         self.field = field
@@ -41,19 +47,28 @@ class Register(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.d.comb += self.host.read_data.eq(self.value)
-        with m.If(self.host.write):
-            m.d.sync += self.value.eq(self.host.write_data)
+        with m.If(self.host.shift):
+            m.d.sync += self.value.eq(Cat(self.host.read_data[1:], self.host.shift_in))
         with m.Elif(self.update):
             m.d.sync += self.value.eq(self.next)
         return m
 
     def add(self, amount: Value, *, when: Value) -> list[object]:
-        """Statements that make this a counter that wraps."""
+        """Statements that make this an accumulator that wraps."""
         return [self.next.eq(self.value + amount), self.update.eq(when)]
+
+    def count(self, happened: Value) -> list[object]:
+        """Statements that make this a counter that wraps."""
+        return self.add(step_or_anything(self.host.shift, len(self.value)), when=happened)
 
     def count_faults(self, happened: Value) -> list[object]:
         """Statements that make this a counter that stops once its top bit is set."""
-        return self.add(1, when=happened & ~self.value[-1])
+        return self.count(happened & ~self.value[-1])
+
+
+def step_or_anything(loading: Value, width: int) -> Value:
+    """1, unless the sum is unused. Sharing this input lets one iCE40 cell both count and load."""
+    return Cat(1, loading.replicate(width - 1))
 
 
 class Table(wiring.Component):

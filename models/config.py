@@ -15,8 +15,8 @@ from rlfabric.models.registers import Field, RegisterMap, Role
 # State by field name. One value stands for every entry of a table.
 State = dict[str, Any]
 
-COUNT = Bits(48)
-MAX_STEPS = 10**13
+COUNT = Bits(40)
+MAX_STEPS = 10**12
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Config(ABC):
             Field("busy", FLAG, "Steps are left, or still in the pipeline", role=Role.STATUS),
             Field("run", COUNT, "Write n to take n more steps, or 0 to stop", role=Role.COMMAND),
             Field("endless", FLAG, "Take steps whatever `run` says", role=Role.CONTROL),
-            Field("cycles", COUNT, "Clock cycles spent busy", role=Role.CONTROL),
+            Field("cycles", COUNT, "Clock cycles spent busy, less the host's pauses", role=Role.CONTROL),
             Field("steps", COUNT, "Steps taken"),
         ]
         if self.input:

@@ -52,11 +52,6 @@ class Field:
         return self.role in (Role.STATE, Role.PRELOADED)
 
     @property
-    def is_live(self) -> bool:
-        """It can be read without pausing the lane."""
-        return not self.shape and self.role is not Role.STREAM
-
-    @property
     def zero(self) -> Array:
         return np.zeros((), dtype_of(self.layout))
 
@@ -110,8 +105,9 @@ def in_range(name: str, layout: Layout, values: Array) -> Array:
 class RegisterMap:
     """Assigns word addresses. From the lowest bits up, an address is: offset, field, fill, lane.
 
-    Reading an entry's first word latches the rest, and writing its last word commits it, so wide
-    entries are atomic. Writing a table's first entry with the fill bit set sweeps the whole table.
+    Reading an entry's first word latches the rest, and writing its last word commits it, so a
+    wide entry is atomic if its words are taken in order with no other access between.
+    Writing a table's first entry with the fill bit set sweeps the whole table.
     """
 
     def __init__(self, fields: Iterable[Field], *, lanes: int) -> None:

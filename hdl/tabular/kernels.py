@@ -16,13 +16,13 @@ class ClosedLoopKernel(Kernel):
     """One update a clock cycle, given enough environments and lag to fill the two loops."""
 
     def __init__(self, config: ClosedLoopConfig, rule: RuleStage, *, preload: bool) -> None:
-        self._learner = learner = Learner(config.learner, rule)
+        self._learner = learner = Learner(config.learner, rule, lead=Environment.LATENCY)
         self._env = Environment(config.environment, config.learner.transition, preload=preload)
-        turn = Environment.LATENCY + learner.action_latency + 1
+        turn = learner.action_latency + 1
         super().__init__(
             config,
             stored=[*learner.stored, *self._env.stored],
-            latency=Environment.LATENCY + learner.latency,
+            latency=learner.latency,
             interval=max(learner.interval, -(-turn // config.environment.interleave)),
         )
 
@@ -30,7 +30,7 @@ class ClosedLoopKernel(Kernel):
         m = Module()
         m.submodules.environment = env = self._env
         m.submodules.learner = learner = self._learner
-        m.d.comb += env.step.eq(self.step.valid)
+        m.d.comb += [env.step.eq(self.step.valid), learner.step.eq(self.step.valid)]
         wiring.connect(m, env.transitions, learner.transitions)
         wiring.connect(m, learner.actions, env.actions)
         wiring.connect(m, learner.probes, wiring.flipped(self.probes))
@@ -42,12 +42,12 @@ class StreamKernel(Kernel):
 
     def __init__(self, config: StreamConfig, rule: RuleStage) -> None:
         self._config = config.learner
-        self._learner = learner = Learner(config.learner, rule)
+        self._learner = learner = Learner(config.learner, rule, lead=1)
         self._rejected = Register(config.registers["rejected"])
         super().__init__(
             config,
             stored=[*learner.stored, self._rejected],
-            latency=1 + learner.latency,
+            latency=learner.latency,
             interval=learner.interval,
         )
 
@@ -64,6 +64,7 @@ class StreamKernel(Kernel):
         pipe.advance()
         rejected, checked = pipe["lost"] | pipe["foreign"], learner.transitions.payload
         m.d.comb += [
+            learner.step.eq(self.step.valid),
             learner.transitions.valid.eq(pipe["valid"]),
             checked.eq(pipe["transition"]),
             *self._rejected.count_faults(pipe["valid"] & rejected),

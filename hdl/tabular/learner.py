@@ -15,8 +15,13 @@ from rlfabric.hdl.tabular.schedule import Schedule
 from rlfabric.hdl.tabular.statistics import Statistics
 from rlfabric.hdl.tabular.table import QTable
 from rlfabric.hdl.tabular.target import Target, rounding_noise
-from rlfabric.models.tabular import config as draws
-from rlfabric.models.tabular.config import LearnerConfig
+from rlfabric.models.tabular.config import (
+    ACTION_DRAW,
+    EXPLORE_DRAW,
+    TARGET_DRAW,
+    UPDATE_DRAW,
+    LearnerConfig,
+)
 
 
 class Learner(wiring.Component):
@@ -25,14 +30,20 @@ class Learner(wiring.Component):
     Each step reads exactly when its own update lands, so the result is the same however the steps
     are spaced. With no lag, a step reads and then updates, and must finish before the next reads.
 
+    Ports:
+        step: Comes exactly `lead` cycles before each transition, so that the waiting update can
+            be applied while the transition is still being made.
+        transitions, actions: One action for each transition.
+
     Attributes:
-        action_latency: Clock cycles from a transition to its action.
-        latency: Clock cycles from a transition until all of its effects are stored.
-        interval: The least number of clock cycles from one transition to the next.
+        action_latency: Clock cycles from `step` to its action.
+        latency: Clock cycles from `step` until all of its effects are stored.
+        interval: The least number of clock cycles from one step to the next.
     """
 
-    def __init__(self, config: LearnerConfig, rule: RuleStage) -> None:
-        self._config, self._rule = config, rule
+    def __init__(self, config: LearnerConfig, rule: RuleStage, *, lead: int) -> None:
+        self._config, self._rule, self._lead = config, rule, lead
+        self._target = Target(config)
         fields = {field.name: field for field in config.fields()}
         self._generator = Generator(fields["learner_generator"])
         self._schedule = Schedule(fields)
@@ -49,10 +60,12 @@ class Learner(wiring.Component):
             *([self._pending] if self._pending else []),
         ]
 
-        self._read_stage = Schedule.LATENCY + (QTable.UPDATE_LATENCY if config.lag else 0)
+        self._draw_stage = Queue.LATENCY + QTable.RATE_DELAY if config.lag else Schedule.LATENCY
+        updated = Queue.LATENCY + QTable.UPDATE_LATENCY if config.lag else 0
+        self._read_stage = max(lead, updated, self._draw_stage)
         read_to_choice = QTable.READ_LATENCY + policy.argmax_latency(config.actions) + 1
         self.action_latency = self._read_stage + read_to_choice
-        target_stage = self.action_latency + rule.latency + Target.LATENCY
+        target_stage = self.action_latency + rule.latency + self._target.latency
         if config.lag:
             self.latency = target_stage + 1
             self.interval = -(-self.latency // config.lag)
@@ -61,6 +74,7 @@ class Learner(wiring.Component):
             self.interval = self.latency - 1 - self._read_stage
         super().__init__(
             {
+                "step": In(1),
                 "transitions": In(flow(config.transition)),
                 "actions": Out(flow({"action": config.action})),
                 "probes": Out(probe_ports(config.probes)),
@@ -75,12 +89,16 @@ class Learner(wiring.Component):
         m.submodules.gamma = self._gamma
         m.submodules.statistics = self._statistics
 
-        pipe = Pipeline(m, self.transitions.valid)
-        self._begin(m, pipe)
+        given = self.transitions
+        for sink in (self._statistics.transitions, self.probes.transition):
+            m.d.comb += [sink.valid.eq(given.valid), sink.payload.eq(given.payload)]
+        pipe = Pipeline(m, self.step)
+        pipe.define("transition", given.payload, after=self._lead)
+        self._draw(m, pipe)
         if self._pending:
             m.submodules.pending = self._pending
-            m.d.comb += self._pending.take.eq(self.transitions.valid)
-            assert pipe.stage == Queue.LATENCY
+            m.d.comb += self._pending.take.eq(self.step)
+            pipe.advance(Queue.LATENCY)
             self._apply(m, pipe, self._pending.taken)
         self._choose(m, pipe)
         update = self._aim(m, pipe)
@@ -91,45 +109,38 @@ class Learner(wiring.Component):
         assert pipe.stage + 1 == self.latency
         return m
 
-    def _begin(self, m: Module, pipe: Pipeline) -> None:
-        """Take the step's random word and rates."""
-        config, word = self._config, self._generator.words.payload
-        pipe["transition"] = self.transitions.payload
-        for name, (offset, width) in (
-            ("explore_draw", draws.EXPLORE_DRAW),
-            ("action_draw", draws.ACTION_DRAW),
-            ("target_draw", draws.TARGET_DRAW),
-            ("update_draw", draws.UPDATE_DRAW),
-        ):
-            pipe[name] = word[offset : offset + width]
+    def _draw(self, m: Module, pipe: Pipeline) -> None:
+        """Take the step's random word and rates, as late as can be: carrying them is costly."""
+        stage, actions, rates = self._draw_stage, self._config.actions, self._schedule.rates
         m.d.comb += [
-            self._generator.words.ready.eq(pipe["valid"]),
-            self._schedule.step.eq(pipe["valid"]),
+            self._generator.words.ready.eq(pipe.at(stage, "valid")),
+            self._schedule.step.eq(pipe.at(stage - Schedule.LATENCY, "valid")),
         ]
-        drawn = policy.scaled(m, pipe["action_draw"], config.actions)
-        pipe.define("drawn", drawn, after=policy.scaled_latency(config.actions))
 
-        pipe.advance()
-        for sink in (self._statistics.transitions, self.probes.transition):
-            m.d.comb += [sink.valid.eq(pipe["valid"]), sink.payload.eq(pipe["transition"])]
+        def draw(offset: int, width: int) -> Value:
+            return self._generator.words.payload[offset : offset + width]
 
-        pipe.advance(Schedule.LATENCY - 1)
-        rates = self._schedule.rates
-        pipe["shift"], pipe["epsilon"] = rates.alpha_shift, rates.epsilon
-        pipe["explore"] = pipe["explore_draw"] < pipe["epsilon"]
+        noise = rounding_noise(self._config.rounding, draw(*UPDATE_DRAW), rates.alpha_shift)
+        for name, value in (
+            ("shift", rates.alpha_shift),
+            ("noise", noise),
+            ("epsilon", rates.epsilon),
+            ("explore", draw(*EXPLORE_DRAW) < rates.epsilon),
+            ("target_draw", draw(*TARGET_DRAW)),
+        ):
+            pipe.define(name, value, after=stage)
+        drawn = policy.scaled(m, draw(*ACTION_DRAW), actions)
+        pipe.define("drawn", drawn, after=stage + policy.scaled_latency(actions))
 
     def _apply(self, m: Module, pipe: Pipeline, update: Value) -> None:
         table, shown = self._table, self.probes.update
-        noise = rounding_noise(self._config.rounding, pipe["update_draw"], pipe["shift"])
         pipe["update"] = update
-        m.d.comb += [
-            table.update.eq(update),
-            table.update.learn.eq(update.learn & pipe["valid"]),
-            table.shift.eq(pipe["shift"]),
-            table.noise.eq(noise),
-        ]
+        m.d.comb += [table.update.eq(update), table.update.learn.eq(update.learn & pipe["valid"])]
 
-        pipe.advance(QTable.UPDATE_LATENCY)
+        pipe.advance(QTable.RATE_DELAY)
+        m.d.comb += [table.shift.eq(pipe["shift"]), table.noise.eq(pipe["noise"])]
+
+        pipe.advance(QTable.UPDATE_LATENCY - QTable.RATE_DELAY)
         m.d.comb += shown.valid.eq(pipe["valid"])
         with m.If(pipe["update"].learn):
             m.d.comb += [
@@ -140,7 +151,7 @@ class Learner(wiring.Component):
 
     def _choose(self, m: Module, pipe: Pipeline) -> None:
         """Read the next state's row, and answer with an epsilon-greedy action."""
-        assert pipe.stage == self._read_stage
+        pipe.advance(self._read_stage - pipe.stage)
         m.d.comb += self._table.state.eq(pipe["transition"].next_state)
 
         pipe.advance(QTable.READ_LATENCY)
@@ -160,7 +171,7 @@ class Learner(wiring.Component):
 
     def _aim(self, m: Module, pipe: Pipeline) -> Value:
         """The step's update: which entry is to move, and towards what."""
-        m.submodules.target = target = Target(self._config)
+        m.submodules.target = target = self._target
         m.d.comb += [
             target.bootstrap.eq(self._rule.bootstrap(m, pipe)),
             target.reward.eq(pipe["transition"].reward),
@@ -169,7 +180,7 @@ class Learner(wiring.Component):
             target.draw.eq(pipe["target_draw"]),
         ]
 
-        pipe.advance(Target.LATENCY)
+        pipe.advance(self._target.latency)
         transition, update = pipe["transition"], Signal(shape_of(self._config.update))
         m.d.comb += [
             update.state.eq(transition.state),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Const, Module, Mux, Value
 
-from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.pipeline import adder_tree, adder_tree_latency, delayed
 
 
 def argmax_latency(count: int) -> int:
@@ -26,7 +26,7 @@ def argmax(m: Module, values: Sequence[Value]) -> tuple[Value, Value]:
 
 
 def scaled_latency(count: int) -> int:
-    return argmax_latency(count.bit_count())
+    return adder_tree_latency(count.bit_count())
 
 
 def scaled(m: Module, draw: Value, count: int) -> Value:
@@ -36,7 +36,4 @@ def scaled(m: Module, draw: Value, count: int) -> Value:
     by at most 2**-len(draw). The product is a tree of shifts and adds, which spares a multiplier.
     """
     terms = [draw.shift_left(bit) for bit in range(count.bit_length()) if count >> bit & 1]
-    while len(terms) > 1:
-        pairs = [terms[first : first + 2] for first in range(0, len(terms), 2)]
-        terms = [delayed(m, sum(pair[1:], pair[0])) for pair in pairs]
-    return terms[0][len(draw) :][: argmax_latency(count)]
+    return adder_tree(m, terms)[len(draw) :][: argmax_latency(count)]

@@ -16,7 +16,7 @@ class Statistics(wiring.Component):
     """Counts the `transitions` that are learnt from, and each cycle in which `saturated` is up."""
 
     def __init__(self, config: LearnerConfig, fields: Mapping[str, Field]) -> None:
-        names = "episodes", "terminations", "reward_sum", "saturations"
+        names = "episodes", "reward_sum", "saturations"
         self.stored = [Register(fields[name]) for name in names]
         super().__init__({"transitions": In(flow(config.transition)), "saturated": In(1)})
 
@@ -24,12 +24,11 @@ class Statistics(wiring.Component):
         m = Module()
         for block in self.stored:
             m.submodules[block.field.name] = block
-        episodes, terminations, reward_sum, saturations = self.stored
+        episodes, reward_sum, saturations = self.stored
         seen = self.transitions.payload
         learnt = self.transitions.valid & seen.learn
         m.d.comb += [
-            *episodes.add(1, when=learnt & (seen.terminated | seen.truncated)),
-            *terminations.add(1, when=learnt & seen.terminated),
+            *episodes.count(learnt & (seen.terminated | seen.truncated)),
             *reward_sum.add(seen.reward, when=learnt),
             *saturations.count_faults(self.saturated),
         ]

@@ -21,13 +21,14 @@ class QTable(wiring.Component):
 
     Ports:
         update: With `learn` high, Q[state, action] += (target - Q + noise) >> shift.
-        shift, noise: Belong to `update`. `noise` is below 2**shift.
+        shift, noise: Follow their `update` by `RATE_DELAY` cycles. `noise` is below 2**shift.
         value: The entry's new value, `UPDATE_LATENCY` cycles after its update.
         state, row: `row` follows `state` by `READ_LATENCY` cycles. It includes each update that
             began at least `UPDATE_LATENCY` cycles before `state`, and no later one.
     """
 
     UPDATE_LATENCY = ForwardingRam.LATENCY + 3
+    RATE_DELAY = ForwardingRam.LATENCY - 1
     READ_LATENCY = ForwardingRam.LATENCY
 
     def __init__(self, config: LearnerConfig, field: Field) -> None:
@@ -90,7 +91,7 @@ class QTable(wiring.Component):
 
         pipe = Pipeline(m, update.learn)
         pipe["entry"] = Cat(update.action[: self._action_bits], update.state)
-        pipe["target"], pipe["shift"], pipe["noise"] = update.target, self.shift, self.noise
+        pipe["target"] = update.target
         m.d.comb += entries.read_address.eq(Mux(self.host.selected, self.host.entry, pipe["entry"]))
 
         def follows(stage: int, distance: int) -> Value:
@@ -99,8 +100,8 @@ class QTable(wiring.Component):
             same = pipe.at(stage - 1, "entry") == pipe.at(ahead, "entry")
             return delayed(m, same & pipe.at(ahead, "valid"))
 
-        pipe.advance(ForwardingRam.LATENCY - 1)
-        pipe["aim"] = pipe["target"] + pipe["noise"]
+        pipe.advance(self.RATE_DELAY)
+        pipe["aim"], pipe["shift"] = pipe["target"] + self.noise, self.shift
 
         pipe.advance()
         old = entries.read_data.as_signed()

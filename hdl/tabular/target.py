@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.layout import shape_of
-from rlfabric.hdl.pipeline import Pipeline
-from rlfabric.hdl.primitives import Multiplier
+from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.models.fixed import Rounding
 from rlfabric.models.tabular.config import TARGET_DRAW, LearnerConfig
 
@@ -30,15 +30,15 @@ def saturate(value: Value, width: int) -> tuple[Value, Value]:
 
 
 class Target(wiring.Component):
-    """`target` is `reward` + `gamma` * `bootstrap`, rounded and clipped, `LATENCY` cycles later.
+    """`target` is `reward` + `gamma` * `bootstrap`, rounded and clipped, `latency` cycles later.
 
     With `terminated` it is `reward` alone. `draw` is random, and `saturated` goes with `target`.
     """
 
-    LATENCY = Multiplier.LATENCY + 2
-
     def __init__(self, config: LearnerConfig) -> None:
         self._config = config
+        self._multiplier = MultiplyAdd(a_width=config.value.width, b_width=config.gamma_bits)
+        self.latency = self._multiplier.latency + 1
         value = shape_of(config.value.bits)
         super().__init__(
             {
@@ -54,24 +54,15 @@ class Target(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, width, fraction = self._config, self._config.value.width, self._config.gamma_bits
-        m.submodules.multiplier = multiplier = Multiplier(a_width=width, b_width=fraction)
+        m.submodules.multiplier = multiplier = self._multiplier
+        config, fraction = self._config, self._config.gamma_bits
         draw = self.draw.shift_left(fraction - len(self.draw))
+        noise = rounding_noise(config.rounding, draw, Const(fraction))
         m.d.comb += [
-            multiplier.a.eq(self.bootstrap),
+            multiplier.a.eq(Mux(self.terminated, 0, self.bootstrap)),
             multiplier.b.eq(self.gamma),
-            multiplier.addend.eq(rounding_noise(config.rounding, draw, Const(fraction))),
+            multiplier.addend.eq(Cat(noise, self.reward)),
         ]
-        pipe = Pipeline(m, Const(1))
-        pipe["reward"], pipe["terminated"] = self.reward, self.terminated
-
-        pipe.advance(Multiplier.LATENCY)
-        discounted = multiplier.product[fraction:][:width].as_signed()
-        pipe["sum"] = pipe["reward"] + Mux(pipe["terminated"], 0, discounted)
-
-        pipe.advance()
-        pipe["target"], pipe["saturated"] = saturate(pipe["sum"], width)
-
-        pipe.advance()
-        m.d.comb += [self.target.eq(pipe["target"]), self.saturated.eq(pipe["saturated"])]
+        target, saturated = saturate(multiplier.result.shift_right(fraction), config.value.width)
+        m.d.comb += [self.target.eq(delayed(m, target)), self.saturated.eq(delayed(m, saturated))]
         return m

@@ -23,7 +23,7 @@ AGE = Bits(16)
 # How a step shares out the learner's random word: (offset, width).
 EXPLORE_DRAW = 0, schedule.EPSILON_BITS
 ACTION_DRAW = 16, 24
-TARGET_DRAW = 40, 9
+TARGET_DRAW = 40, 8
 UPDATE_DRAW = 49, schedule.MAX_SHIFT
 
 
@@ -74,7 +74,7 @@ class LearnerConfig:
 
     @property
     def reward_sum(self) -> Bits:
-        return Bits(min(self.value.width + EVENTS.width, 62), signed=True)
+        return Bits(min(self.value.width + 24, 62), signed=True)
 
     def structure(self) -> dict[str, Any]:
         return {"rule": self.rule.name, "rounding": str(self.rounding)}
@@ -87,7 +87,6 @@ class LearnerConfig:
             generator_field("learner_generator", "For exploration and rounding"),
             *schedule.FIELDS,
             Field("episodes", EVENTS, "Episodes ended, in either way. Wraps"),
-            Field("terminations", EVENTS, "Episodes ended by `terminated`. Wraps"),
             Field("reward_sum", self.reward_sum, "The sum of all rewards learnt from. Wraps"),
             Field("saturations", EVENTS, "Targets that were clipped. Stops at 2**31"),
             *([waiting] if self.lag else []),

@@ -127,7 +127,6 @@ def _count(learner: Learner, transition: np.void, saturated: bool) -> None:
     registers, half = learner.scalars[0], 1 << learner.sum_bits - 1
     ended = transition["terminated"] | transition["truncated"]
     registers["episodes"] = registers["episodes"] + ended & _EVENT_MASK
-    registers["terminations"] = registers["terminations"] + transition["terminated"] & _EVENT_MASK
     total = registers["reward_sum"] + transition["reward"]
     registers["reward_sum"] = (total + half & 2 * half - 1) - half
     registers["saturations"] = count_fault(registers["saturations"], saturated)

@@ -13,14 +13,14 @@ from rlfabric.models.registers import Field
 PHASES = 16
 MAX_SHIFT = 15
 EPSILON_BITS = 16
-PROGRESS = Bits(48)
+PROGRESS = Bits(45)
 FINISHED = 1 << PROGRESS.width - 1
 PHASE_LENGTH = FINISHED // PHASES
 RATES = {"alpha_shift": Bits(4), "epsilon": Bits(EPSILON_BITS + 1)}
 
 FIELDS = [
     Field("schedule", RATES, "Per phase: alpha is 2**-alpha_shift, epsilon in 2**-16", (PHASES,)),
-    Field("progress", PROGRESS, "How far the schedule has run. It stops at 2**47 or just past"),
+    Field("progress", PROGRESS, "How far the schedule has run. It stops at 2**44 or just past"),
     Field("progress_step", Bits(PROGRESS.width - 1), "Added to `progress` at each step"),
 ]
 

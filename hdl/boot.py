@@ -1,0 +1,58 @@
+"""Starting with no host: a ROM of bus writes that sets a core up and sets it running."""
+
+from amaranth import Module, Signal
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.bus import word_bus
+from rlfabric.models.config import Config
+from rlfabric.models.layout import WORD_BITS
+
+
+def boot_writes(config: Config) -> list[tuple[int, int]]:
+    """The (address, word) pairs that follow a reset. A design with a stream runs for ever."""
+    streams = config.input or config.output
+    writes: list[tuple[int, int]] = []
+    for lane in range(config.lanes):
+        # A reset has cleared the registers, so only tables need zeros.
+        tables = {field.name: field.zero for field in config.registers.state if field.shape}
+        state = {name: zero for name, zero in tables.items() if name not in config.preloaded()}
+        state |= config.settings(lane) | ({"endless": 1} if streams else {"run": config.steps})
+        for name, value in state.items():
+            addresses, words = config.registers.encode(name, value, lane)
+            writes += zip(addresses.tolist(), words.tolist(), strict=True)
+    return writes
+
+
+class Boot(wiring.Component):
+    """Plays `boot_writes` on `bus` after a reset, and then hands the bus to `host`."""
+
+    def __init__(self, config: Config) -> None:
+        self._writes = boot_writes(config)
+        bus = word_bus(config.registers.address_bits)
+        super().__init__({"host": In(bus), "bus": Out(bus)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        bus, count = self.bus, len(self._writes)
+        m.submodules.rom = rom = memory.Memory(
+            shape=len(bus.address) + WORD_BITS,
+            depth=count,
+            init=[address << WORD_BITS | word for address, word in self._writes],
+        )
+        entry, fetched, booted = rom.read_port(), Signal(), Signal()
+        index = Signal.like(entry.addr)
+        m.d.comb += entry.addr.eq(index)
+        with m.If(booted):
+            wiring.connect(m, wiring.flipped(self.host), wiring.flipped(bus))
+        with m.Else():
+            m.d.comb += [
+                bus.request.eq(fetched),
+                bus.write.eq(1),
+                bus.address.eq(entry.data[WORD_BITS:]),
+                bus.write_data.eq(entry.data[:WORD_BITS]),
+            ]
+            m.d.sync += fetched.eq(1)
+            with m.If(bus.done):
+                m.d.sync += [fetched.eq(0), index.eq(index + 1), booted.eq(index == count - 1)]
+        return m
