@@ -69,8 +69,9 @@ class Board:
     def device(self) -> str:
         return str(self.platform.device)
 
-    def pll(self, mhz: float) -> Pll:
+    def pll(self, mhz: float | None = None) -> Pll:
         """The fastest setting that is not above `mhz`. Small input dividers jitter least."""
+        mhz = self.clock_mhz if mhz is None else mhz
         settings = list(self.family.pll_settings(self.platform().default_clk_frequency / 1e6))
         slowest, fastest = min(pll.mhz for pll in settings), max(pll.mhz for pll in settings)
         if not slowest <= mhz <= fastest:

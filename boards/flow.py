@@ -34,8 +34,7 @@ class Routed:
 
 def build_bitstream(core: Core, board: Board, *, clock_mhz: float | None = None) -> Routed:
     """Raises `CheckError` if the design does not fit or misses timing."""
-    family, pll = board.family, board.pll(board.clock_mhz if clock_mhz is None else clock_mhz)
-    fit.check_memory(core.config, board)
+    family, pll = board.family, board.pll(clock_mhz)
     synthesised = _synthesise(sources(core, board, pll), board)
     fit.check_cells(_read(synthesised / "packed.json")["utilization"], board)
 

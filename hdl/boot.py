@@ -11,13 +11,13 @@ from rlfabric.models.layout import WORD_BITS
 
 def boot_writes(config: Config) -> list[tuple[int, int]]:
     """The (address, word) pairs that follow a reset. A design with a stream runs for ever."""
-    streams = config.input or config.output
+    start = {"endless": 1} if config.has_streams else {"run": config.steps}
     writes: list[tuple[int, int]] = []
     for lane in range(config.lanes):
         # A reset has cleared the registers, so only tables need zeros.
         tables = {field.name: field.zero for field in config.registers.state if field.shape}
         state = {name: zero for name, zero in tables.items() if name not in config.preloaded()}
-        state |= config.settings(lane) | ({"endless": 1} if streams else {"run": config.steps})
+        state |= config.settings(lane) | start
         for name, value in state.items():
             addresses, words = config.registers.encode(name, value, lane)
             writes += zip(addresses.tolist(), words.tolist(), strict=True)

@@ -66,7 +66,7 @@ class Lane(wiring.Component):
             fields.design_id.read_data.eq(int(config.design_id, 16)),
             fields.busy.read_data.eq(self.busy),
             *self._register(m, "steps").count(self.stepped),
-            *self._register(m, "cycles").count(self.busy & ~access.hold),
+            *self._register(m, "cycles").count(~drain.over),
         ]
         return m
 

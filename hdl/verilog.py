@@ -1,27 +1,25 @@
 """Verilog for a component."""
 
 import re
-from collections.abc import Collection
 
 from amaranth import Signal, Value
 from amaranth.back import verilog
+from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
 TOP = "top"
+_DIRECTIONS = {wiring.In: PortDirection.Input, wiring.Out: PortDirection.Output}
 
 
-def to_verilog(component: wiring.Component, *, only: Collection[str] | None = None) -> str:
+def to_verilog(component: wiring.Component) -> str:
     """One module, `top`. A port's name is its path joined by underscores, as `lanes_0_i_valid`.
 
-    With `only`, the other members of the signature are left unconnected. The text names no source
-    file, so equal designs give equal text wherever rlfabric is installed.
+    The text names no source file, so equal designs give equal text wherever rlfabric is installed.
     """
     ports = [
-        ("_".join(map(str, path)), signal, None)
-        for path, _, value in component.signature.flatten(component)
-        if (only is None or path[0] in only)
-        and isinstance(signal := Value.cast(value), Signal)
-        and len(signal)
+        ("_".join(map(str, path)), signal, _DIRECTIONS[member.flow])
+        for path, member, value in component.signature.flatten(component)
+        if isinstance(signal := Value.cast(value), Signal) and len(signal)
     ]
     return str(verilog.convert(component, name=TOP, ports=ports, emit_src=False))
 

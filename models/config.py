@@ -62,6 +62,10 @@ class Config(ABC):
         return None
 
     @property
+    def has_streams(self) -> bool:
+        return bool(self.input or self.output)
+
+    @property
     def probes(self) -> dict[str, Probe]:
         """In the order in which a step computes them."""
         return {}
@@ -85,7 +89,7 @@ class Config(ABC):
             Field("busy", FLAG, "Steps are left, or still in the pipeline", role=Role.STATUS),
             Field("run", COUNT, "Write n to take n more steps, or 0 to stop", role=Role.COMMAND),
             Field("endless", FLAG, "Take steps whatever `run` says", role=Role.CONTROL),
-            Field("cycles", COUNT, "Clock cycles spent busy, less the host's pauses", role=Role.CONTROL),
+            Field("cycles", COUNT, "Clock cycles with a step in the pipeline", role=Role.CONTROL),
             Field("steps", COUNT, "Steps taken"),
         ]
         if self.input:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.models.layout import Array
@@ -40,6 +42,20 @@ class Mdp:
     def pairs(self) -> Array:
         """Each outcome's state and action as one index."""
         return np.asarray(self.outcomes["state"] * self.actions + self.outcomes["action"])
+
+    @cached_property
+    def distances(self) -> Array:
+        """The fewest steps from a start to each state. Infinite where the agent never acts."""
+        onward = self.outcomes[~self.outcomes["terminated"]]
+        edges = np.ones(len(onward)), (onward["state"], onward["next_state"])
+        graph = sparse.csr_matrix(edges, shape=(self.states, self.states))
+        starts = np.flatnonzero(self.start)
+        return np.asarray(csgraph.dijkstra(graph, indices=starts, unweighted=True, min_only=True))
+
+    def steps_to_reward(self) -> int:
+        """The fewest steps from a start to a state that can give a reward, or 0 if none can."""
+        distances = self.distances[self.outcomes["state"][self.outcomes["reward"] != 0]]
+        return int(distances.min()) if np.isfinite(distances).any() else 0
 
 
 def check_size(where: str, *, states: int, actions: int, outcomes: int = 0) -> None:

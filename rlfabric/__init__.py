@@ -1,0 +1,42 @@
+"""Turn a reinforcement-learning problem into verified hardware that learns it.
+
+The names in `__all__` are the public API. They load on first use, to keep `--help` instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rlfabric.ground.errors import CheckError, InputError, RlfabricError, ToolError
+
+if TYPE_CHECKING:
+    from rlfabric.commands.build import build
+    from rlfabric.commands.doctor import doctor
+    from rlfabric.commands.run import run
+    from rlfabric.commands.survey import survey_table
+    from rlfabric.commands.train import train
+    from rlfabric.commands.verify import verify
+    from rlfabric.designs.registry import load
+    from rlfabric.driver import Driver
+
+__all__ = [
+    "CheckError",
+    "Driver",
+    "InputError",
+    "RlfabricError",
+    "ToolError",
+    "build",
+    "doctor",
+    "load",
+    "run",
+    "survey_table",
+    "train",
+    "verify",
+]
+
+_HOMES = {"Driver": "driver", "load": "designs.registry", "survey_table": "commands.survey"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'rlfabric' has no attribute {name!r}")
+    return getattr(import_module(f"rlfabric.{_HOMES.get(name, f'commands.{name}')}"), name)

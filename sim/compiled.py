@@ -1,4 +1,4 @@
-"""A core compiled by Verilator and reached through its word bus, as a board is."""
+"""A core compiled by Verilator and reached through its bus and streams."""
 
 import ctypes
 import weakref
@@ -13,6 +13,7 @@ from rlfabric.hdl.verilog import to_verilog
 from rlfabric.models.layout import Array
 from rlfabric.models.registers import Words
 from rlfabric.sim.compiler import Recipe, compile_design
+from rlfabric.sim.fixture import Fixture
 
 _RECIPE = Recipe(
     purpose="fast simulation",
@@ -31,7 +32,7 @@ class CompiledCore:
 
     def __init__(self, core: Core) -> None:
         self._patience = core.patience
-        path = compile_design(to_verilog(core, only=["bus"]), _RECIPE)
+        path = compile_design(to_verilog(Fixture(core)), _RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64
         words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))
@@ -40,6 +41,9 @@ class CompiledCore:
         library.simulation_wait.argtypes = [handle, count]
         library.simulation_access.argtypes = [handle, count, words, flags, words, count]
         library.simulation_access.restype = count
+        size = ctypes.c_uint32
+        library.simulation_exchange.argtypes = [handle, size, count, *[words, size] * 2, count]
+        library.simulation_exchange.restype = ctypes.c_bool
         self._handle = library.simulation_open()
         weakref.finalize(self, library.simulation_close, self._handle)
 
@@ -54,6 +58,18 @@ class CompiledCore:
             if done < count:
                 raise CheckError(f"the gateware did not answer at address {batch[0][done]:#x}")
         return words
+
+    def exchange(self, lane: int, inputs: Words, output_words: int) -> Words:
+        """One row of outputs for each row of `inputs`. Either may have no columns."""
+        outputs = np.zeros((len(inputs), output_words), np.uint32)
+        for first in range(0, len(inputs), _ACCESSES_PER_CALL):
+            given, taken = (rows[first : first + _ACCESSES_PER_CALL] for rows in (inputs, outputs))
+            streams = given, given.shape[1], taken, output_words
+            if not self._library.simulation_exchange(
+                self._handle, lane, len(given), *streams, self._patience
+            ):
+                raise CheckError(f"the streams of lane {lane} are stuck")
+        return outputs
 
     def wait(self, cycles: int) -> None:
         for first in range(0, cycles, _CYCLES_PER_CALL):

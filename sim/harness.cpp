@@ -1,5 +1,6 @@
-// Drives a design's word bus from Python, a batch at a time. See compiled.py.
+// Drives a design's bus and streams from Python, a batch at a time. See compiled.py.
 #include <cstdint>
+#include <cstring>
 
 #include "Vtop.h"
 #include "verilated.h"
@@ -16,7 +17,7 @@ struct Simulation {
         context.randReset(2);
         context.randSeed(1);
         top = new Vtop(&context);
-        top->bus_request = 0;
+        top->bus_request = top->i_valid = top->o_ready = top->lane = 0;
         top->rst = 1;
         tick();
         top->rst = 0;
@@ -68,5 +69,33 @@ uint64_t simulation_access(Simulation* simulation, uint64_t count, const uint32_
         simulation->tick();
     }
     return count;
+}
+
+// Feeds `count` inputs to a lane and takes its outputs, as fast as it allows. Either may have no
+// words. Returns false if nothing moves for `patience` clock cycles.
+bool simulation_exchange(Simulation* simulation, uint32_t lane, uint64_t count,
+                         const uint32_t* inputs, uint32_t input_words, uint32_t* outputs,
+                         uint32_t output_words, uint64_t patience) {
+    Verilated::threadContextp(&simulation->context);
+    Vtop& top = *simulation->top;
+    uint64_t sent = input_words ? 0 : count, received = output_words ? 0 : count;
+    top.lane = lane;
+    for (uint64_t stuck = 0; sent < count || received < count; stuck++) {
+        if (stuck == patience) return false;
+        top.i_valid = sent < count;
+        top.o_ready = received < count;
+        if (top.i_valid) std::memcpy(&top.i_payload, inputs + sent * input_words, 4 * input_words);
+        top.clk = 0;
+        top.eval_step();
+        if (top.i_valid && top.i_ready) sent++, stuck = 0;
+        if (top.o_valid && top.o_ready) {
+            std::memcpy(outputs + received * output_words, &top.o_payload, 4 * output_words);
+            received++, stuck = 0;
+        }
+        top.clk = 1;
+        top.eval_step();
+    }
+    top.i_valid = top.o_ready = 0;
+    return true;
 }
 }

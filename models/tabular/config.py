@@ -114,12 +114,13 @@ class LearnerConfig:
 
 @dataclass(frozen=True, kw_only=True)
 class EnvironmentConfig:
-    """`interleave` copies of an MDP that take turns. With `max_steps` 0, no episode is cut off."""
+    """`interleave` copies of an MDP that take turns."""
 
     mdp: Mdp
     value: Fixed
     interleave: int
-    max_steps: int
+    max_steps: int  # where training cuts an episode off, or 0 for nowhere
+    time_limit: int | None  # the task's own, by which a policy is scored
 
     @property
     def state(self) -> Bits:

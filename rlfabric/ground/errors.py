@@ -1,13 +1,18 @@
 """The errors that a user is meant to read. Anything else is a bug."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class RlfabricError(Exception):
     """A failure with a message that names its cause."""
 
     exit_status = 1
+
+    def __init__(self, message: str, details: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.details = details or {}  # what `--json` prints beside the message
 
 
 class InputError(RlfabricError, ValueError):
@@ -24,13 +29,16 @@ class ToolError(RlfabricError):
     """An outside program is missing or failed."""
 
 
-def suggest(wrong: str, choices: Iterable[str]) -> str:
-    """A hint that names the nearest choice, or all of them if none is near."""
+def nearest(wrong: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(wrong.casefold(), by_folded, n=1)
-    if near:
-        return f"did you mean '{by_folded[near[0]]}'?"
-    return f"choose from {', '.join(by_folded.values())}"
+    near = get_close_matches(wrong.casefold()[:200], by_folded, n=1)
+    return by_folded[near[0]] if near else None
+
+
+def suggest(wrong: str, choices: Collection[str]) -> str:
+    """A hint that names the nearest choice, or all of them if none is near."""
+    near = nearest(wrong, choices)
+    return f"did you mean {quote(near)}?" if near else f"choose from {', '.join(choices)}"
 
 
 def quote(value: object, limit: int = 60) -> str:

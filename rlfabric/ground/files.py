@@ -1,13 +1,17 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
 import codecs
+import csv
+import io
 import os
 import re
 import uuid
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rlfabric.ground.errors import InputError
 
+_FORMULA = re.compile(r"(?![+-][\d.]+$)\s*[=+@-]")
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -58,6 +62,20 @@ def write_atomically(path: Path, content: bytes | str) -> Path:
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror})") from None
     return path
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in (header, *rows)
+    )
+    return text.getvalue()
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
+    return write_atomically(path, csv_text(header, rows))
 
 
 def output_folder(path: str | Path) -> Path:

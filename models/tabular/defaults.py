@@ -1,0 +1,88 @@
+"""Number formats and schedules that follow from a problem's numbers."""
+
+from dataclasses import dataclass
+from math import ceil, frexp, log2
+
+import numpy as np
+
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.layout import Array
+from rlfabric.models.tabular.schedule import MAX_SHIFT, PHASES
+
+MIN_VALUE_BITS, DEFAULT_VALUE_BITS, MAX_VALUE_BITS = 4, 16, 40
+MIN_GAMMA_BITS, DEFAULT_GAMMA_BITS, MAX_GAMMA_BITS = 8, 15, 22
+INTERLEAVE = 32  # fills the pipeline for any number of actions
+COMMON_GAMMA = 0.99  # derived formats hold this much, so that any lower gamma shares the gateware
+HORIZON_TOLERANCE = 0.01
+_GUARD_BITS = 8  # below the small rewards, where differences between actions lie
+_RESIDUE = 2.0**-44  # a reward this far below the largest is floating-point noise
+
+
+@dataclass(frozen=True)
+class Rewards:
+    """Every reward that can occur, and whether it ends the episode."""
+
+    values: Array
+    terminal: Array
+
+    def value_range(self, gamma: float) -> tuple[float, float]:
+        """No return can leave the range of the terminal rewards and the others repeated."""
+        returns = np.where(self.terminal, self.values, self.values / (1 - gamma))
+        return float(returns.min()), float(returns.max())
+
+    @property
+    def sizes(self) -> Array:
+        """The distinct magnitudes that are not zero, from the smallest up."""
+        sizes = np.unique(np.abs(self.values))
+        return np.asarray(sizes[sizes > _RESIDUE * sizes[-1]])
+
+
+def integer_bits(rewards: Rewards, gamma: float) -> int:
+    """How many bits, the sign among them, the values need above the binary point."""
+    low, high = rewards.value_range(max(gamma, COMMON_GAMMA))
+    return frexp(max(-low, high) * (1 + 2 * HORIZON_TOLERANCE))[1] + 1
+
+
+def value_format(rewards: Rewards, gamma: float, *, distance: int = 0) -> Fixed:
+    """Wide enough that nothing saturates, and fine enough to tell actions apart.
+
+    `distance` is the fewest steps from a start to any reward, over which that reward fades.
+    """
+    whole, sizes = integer_bits(rewards, gamma), rewards.sizes
+    width = DEFAULT_VALUE_BITS
+    if len(sizes):
+        # Among many rewards, the very smallest matter little, but none may round to zero.
+        small = log2(sizes[len(sizes) // 10]) + distance * log2(min(max(gamma, 0.5), COMMON_GAMMA))
+        fraction = max(_GUARD_BITS - round(small), -ceil(log2(sizes[0])) + 1)
+        width = min(max(whole + fraction, width), MAX_VALUE_BITS)
+    return Fixed(width, width - whole)
+
+
+def holds_gamma(gamma: float, bits: int) -> bool:
+    """Whether rounding gamma keeps the horizon, 1 / (1 - gamma), within the tolerance."""
+    held = round(gamma * (1 << bits)) / (1 << bits)
+    return abs(held - gamma) <= HORIZON_TOLERANCE * (1 - gamma)
+
+
+def gamma_bits(gamma: float) -> int:
+    widths = range(DEFAULT_GAMMA_BITS, MAX_GAMMA_BITS + 1)
+    return next((bits for bits in widths if holds_gamma(gamma, bits)), MAX_GAMMA_BITS)
+
+
+def alphas(*, steps: int, pairs: int) -> list[float]:
+    """From 1/2 down to about 6 over the visits that an average pair gets, fastest at first."""
+    last = min(max(round(log2(steps / pairs / 6)), 1), MAX_SHIFT)
+    shifts = np.rint(1 + (last - 1) * np.linspace(0, 1, PHASES) ** 0.7)
+    return [2.0**-shift for shift in shifts.tolist()]
+
+
+def epsilons(*, on_policy: bool) -> list[float]:
+    """Nearly greedy phases follow optimism far from the start, and random ones try everything."""
+    if on_policy:
+        return [2 ** (-2 - phase / 2.5) for phase in range(PHASES)]
+    return [0.1, 1.0, 0.25, 0.5] * (PHASES // 4)
+
+
+def restart_steps(*, states: int, gamma: float, limit: int) -> int:
+    """Where to cut off episodes of a task with no time limit, so that its start is seen again."""
+    return min(max(1000, 4 * states, ceil(10 / (1 - gamma))), limit)

@@ -1,0 +1,150 @@
+"""The commands and their options."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import rlfabric
+from rlfabric.cli import summaries
+
+app = typer.Typer(
+    help="Turn a reinforcement-learning problem into verified hardware that learns it.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+survey = typer.Typer(help="The comparison database.")
+app.add_typer(survey, name="survey")
+
+Spec = Annotated[
+    str, Argument(help="A YAML spec, a CSV table, a Gymnasium id or a bundled example.")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The output folder.")]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Override a spec key.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Board = Annotated[str, Option(metavar="NAME", help="icebreaker or ulx3s-85f.")]
+Clock = Annotated[float | None, Option(metavar="MHZ", help="Instead of the board's default.")]
+Steps = Annotated[str | None, Option(metavar="N", help="Steps for each lane: sets train.steps.")]
+Seed = Annotated[str | None, Option(metavar="S", help="Sets train.seed.")]
+OUT = Path("build")
+
+
+def _show(
+    call: Callable[[], dict[str, Any]], summarise: Callable[[dict[str, Any]], str], as_json: bool
+) -> None:
+    # An environment's own prints must not get into the JSON.
+    with redirect_stdout(sys.stderr):
+        result = call()
+    print(json.dumps(result) if as_json else summarise(result))
+
+
+def _settings(pairs: list[str] | None) -> dict[str, Any]:
+    from rlfabric.spec.document import parse_settings
+
+    return parse_settings(pairs or [])
+
+
+@app.command()
+def run(
+    spec: Spec,
+    board: Board = "icebreaker",
+    clock: Clock = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Verify, train, build, record, and print the comparison table."""
+    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
+    _show(
+        lambda: rlfabric.run(spec, board=board, clock_mhz=clock, steps=steps, seed=seed, **shared),
+        lambda result: summaries.run(result, rlfabric.survey_table(out=out)),
+        as_json,
+    )
+
+
+@app.command()
+def verify(
+    spec: Spec,
+    steps: Annotated[str, Option(metavar="N", help="Steps in each of the runs.")] = "3000",
+    waveform: Annotated[bool, Option("--waveform", help="Save every signal as VCD.")] = False,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Check the gateware against its golden model, with cocotb on Verilator."""
+    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
+    _show(
+        lambda: rlfabric.verify(spec, steps=steps, waveform=waveform, **shared),
+        summaries.verify,
+        as_json,
+    )
+
+
+@app.command()
+def train(
+    spec: Spec,
+    backend: Annotated[str, Option(metavar="NAME", help="verilator or model.")] = "verilator",
+    steps: Steps = None,
+    seed: Seed = None,
+    stop_at: Annotated[str | None, Option(metavar="N", help="Stop within the schedules.")] = None,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Train, score the policy and draw the plots."""
+    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
+    _show(
+        lambda: rlfabric.train(
+            spec, backend=backend, steps=steps, seed=seed, stop_at=stop_at, **shared
+        ),
+        summaries.train,
+        as_json,
+    )
+
+
+@app.command()
+def build(
+    spec: Spec,
+    board: Board = "icebreaker",
+    clock: Clock = None,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Build a bitstream and add its record to the database."""
+    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
+    _show(
+        lambda: rlfabric.build(spec, board=board, clock_mhz=clock, **shared),
+        summaries.build,
+        as_json,
+    )
+
+
+@survey.command()
+def table(
+    form: Annotated[str, Option("--format", metavar="F", help="text, md, latex or csv.")] = "text",
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Print the recorded builds."""
+    _show(
+        lambda: rlfabric.survey_table(out=out),
+        lambda result: summaries.table(result, form),
+        as_json,
+    )
+
+
+@app.command()
+def doctor(out: Out = OUT, as_json: Json = False) -> None:
+    """Say what is missing on this machine, and how to get it."""
+    _show(rlfabric.doctor, summaries.doctor, as_json)

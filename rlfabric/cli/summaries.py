@@ -1,0 +1,54 @@
+"""Each command's result, for a person to read."""
+
+from typing import Any
+
+Result = dict[str, Any]
+
+# What a lane's summary shows, where the design has it.
+_LANE_FIGURES = {
+    "gap": "gap from the optimum {:.2%}",
+    "mean_return": "mean greedy return {:.4g}",
+    "saturations": "{:,} saturations",
+    "max_bias": "worst bit's bias {:.2g}",
+}
+
+
+def verify(result: Result) -> str:
+    lines = [f"Verified: {result['transactions']:,} transactions match the model."]
+    return "\n".join(lines + [f"  {result['waveform']}"] * bool(result["waveform"]))
+
+
+def train(result: Result) -> str:
+    cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
+    lines = [f"Trained on {result['backend']} (simulated): {result['steps']:,} steps{cycles}."]
+    for lane in result["lanes"]:
+        shown = [
+            text.format(lane[key]) for key, text in _LANE_FIGURES.items() if lane.get(key) is not None
+        ]
+        lines.append(f"  seed {lane['seed']}: {', '.join(shown)}")
+    return "\n".join([*lines, *(f"  {path}" for path in result["files"].values())])
+
+
+def build(result: Result) -> str:
+    return (
+        "Built for {board} (post-route): {clock_mhz:g} MHz with Fmax {fmax_mhz:.1f} MHz, "
+        "{lut} LUT, {ff} FF, {bram} RAM, {dsp} DSP.\n  {bitstream}"
+    ).format(**result)
+
+
+def table(result: Result, form: str = "text") -> str:
+    from rlfabric.survey.table import render
+
+    if form == "text" and not result["rows"]:
+        return "No builds are recorded in this folder; `rlfabric build` adds one."
+    return render(result["rows"], form)
+
+
+def run(result: Result, survey: Result) -> str:
+    parts = verify(result["verify"]), train(result["train"]), build(result["build"])
+    return "\n".join([*parts, "", table(survey)])
+
+
+def doctor(result: Result) -> str:
+    lines = [f"{check['name']:<14} {check['detail']}" for check in result["checks"]]
+    return "\n".join([*lines, "Nothing is missing."])

@@ -1,0 +1,1 @@
+"""The commands as Python calls. Each returns the object that `--json` prints."""

@@ -1,0 +1,35 @@
+"""What the commands' arguments have in common."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rlfabric.designs.design import Design
+from rlfabric.designs.registry import load
+from rlfabric.ground.errors import InputError, quote
+from rlfabric.spec.locate import Spec
+from rlfabric.spec.schema import to_integer
+
+Settings = Mapping[str, Any] | None
+Folder = str | Path
+Result = dict[str, Any]
+
+
+def design_of(spec: Spec | Design, settings: Settings, **train: object) -> Design:
+    """`train` holds keys of that section, which are left alone where they are None."""
+    changes = {f"train.{key}": value for key, value in train.items() if value is not None}
+    changes = {**(settings or {}), **changes}
+    if not isinstance(spec, Design):
+        return load(spec, settings=changes)
+    if changes:
+        raise InputError("a loaded design cannot be changed; give the settings to `load`")
+    return spec
+
+
+def count(name: str, value: object, *, limit: int) -> int:
+    try:
+        if 1 <= (number := to_integer(value)) <= limit:
+            return number
+    except ValueError:
+        pass
+    raise InputError(f"{name} must be a whole number from 1 to {limit:,}, not {quote(value)}")

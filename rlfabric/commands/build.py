@@ -1,0 +1,111 @@
+"""`rlfabric build`."""
+
+import json
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+
+import yaml
+
+from rlfabric.boards.catalogue import Board, find_board
+from rlfabric.boards.fit import check_memory
+from rlfabric.boards.flow import Routed, build_bitstream
+from rlfabric.commands.arguments import Folder, Result, Settings, design_of
+from rlfabric.commands.train import run_unobserved
+from rlfabric.designs.design import Design
+from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.ground.files import output_folder, slug, write_atomically
+from rlfabric.sim.verilator import find_verilator
+from rlfabric.spec.locate import Spec
+from rlfabric.survey.database import Database
+from rlfabric.survey.record import Record
+
+_TIMED_STEPS = 100_000
+
+
+def build(
+    spec: Spec | Design,
+    *,
+    board: str = "icebreaker",
+    clock_mhz: float | None = None,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Build a bitstream and record it. A design that misses timing or does not fit is an error."""
+    folder, target = output_folder(out), find_board(board)
+    Database.within(folder).check()
+    return build_and_record(design_of(spec, settings), target, clock_mhz, folder, quality={})
+
+
+def build_and_record(
+    design: Design,
+    board: Board,
+    clock_mhz: float | None,
+    folder: Path,
+    *,
+    quality: Mapping[str, Figure],
+) -> Result:
+    """`quality` is what is known of how well the design learns."""
+    check_memory(design.config, board)
+    routed = build_bitstream(design.core(preload=True), board, clock_mhz=clock_mhz)
+    figures = _figures(design, routed)
+    record = Record(
+        name=design.name,
+        algorithm=design.algorithm,
+        design_id=design.design_id,
+        spec=design.spec,
+        seed=design.config.seed,
+        lanes=design.config.lanes,
+        board=board.name,
+        device=board.device,
+        placer_seed=routed.placer_seed,
+        tools={
+            **routed.tools,
+            "verilator": find_verilator().version,
+            **{package: metadata.version(package) for package in ("amaranth", "rlfabric")},
+        },
+        figures={**figures, **quality},
+    )
+    place = folder / design.folder_name / f"{board.name}-{routed.clock_mhz:.6g}mhz"
+    bitstream = _save(design, routed, place)
+    database = Database.within(folder)
+    database.add(record)
+    return {
+        "design_id": design.design_id,
+        "board": board.name,
+        "bitstream": str(bitstream),
+        **{name: figure.value for name, figure in figures.items()},
+        "provenance": {name: str(figure.provenance) for name, figure in figures.items()},
+        "tools": record.tools,
+        "database": str(database.path),
+    }
+
+
+def _figures(design: Design, routed: Routed) -> dict[str, Figure]:
+    latency, cycles = (
+        run_unobserved(design, "verilator", steps).cycles() for steps in (1, _TIMED_STEPS)
+    )
+    assert latency and cycles
+    per_clock = _TIMED_STEPS / cycles
+    post_route = {
+        **routed.resources,
+        "clock_mhz": routed.clock_mhz,
+        "fmax_mhz": routed.fmax_mhz,
+        "updates_per_second": routed.clock_mhz * 1e6 * per_clock * design.config.lanes,
+    }
+    return {
+        **{name: Figure(value, Provenance.POST_ROUTE) for name, value in post_route.items()},
+        "updates_per_clock": Figure(per_clock, Provenance.SIMULATED),
+        "latency_cycles": Figure(latency, Provenance.SIMULATED),
+    }
+
+
+def _save(design: Design, routed: Routed, folder: Path) -> Path:
+    registers = {"design_id": design.design_id, **design.config.registers.describe()}
+    write_atomically(folder / "registers.json", json.dumps(registers, indent=1))
+    spec = yaml.safe_dump(design.spec, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    write_atomically(folder / "spec.yaml", spec)
+    for log in routed.logs:
+        write_atomically(folder / log.name, log.read_bytes())
+    name = slug(design.name) + routed.bitstream.suffix
+    return write_atomically(folder / name, routed.bitstream.read_bytes())

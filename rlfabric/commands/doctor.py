@@ -1,0 +1,72 @@
+"""`rlfabric doctor`."""
+
+import shutil
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from rlfabric.boards import yowasp
+from rlfabric.ground.cache import cache_folder
+from rlfabric.ground.errors import CheckError, RlfabricError, ToolError
+from rlfabric.ground.files import output_folder
+from rlfabric.sim import compiler, verilator
+
+
+def doctor() -> dict[str, Any]:
+    """Look at each thing that rlfabric needs. Anything missing raises `CheckError`."""
+    examinations: dict[str, Callable[[], str]] = {
+        "C++ compiler": _compiler,
+        "Verilator": _verilator,
+        "libpython": _libpython,
+        "Yosys": lambda: yowasp.version("yosys"),
+        "nextpnr-ice40": lambda: yowasp.version("nextpnr-ice40"),
+        "nextpnr-ecp5": lambda: yowasp.version("nextpnr-ecp5"),
+        "cache": _cache,
+    }
+    checks = []
+    for name, examine in examinations.items():
+        try:
+            checks.append({"name": name, "ok": True, "detail": examine()})
+        except RlfabricError as error:
+            checks.append({"name": name, "ok": False, "detail": str(error)})
+    missing = [f"{check['name']}: {check['detail']}" for check in checks if not check["ok"]]
+    if missing:
+        raise CheckError("\n".join(missing), {"checks": checks})
+    return {"checks": checks}
+
+
+def _compiler() -> str:
+    program = compiler.cxx()[0]
+    if not shutil.which(program):
+        how = "xcode-select --install" if sys.platform == "darwin" else "sudo apt install g++"
+        raise ToolError(f"{program} is not on PATH; run `{how}` or the like, or set CXX")
+    return compiler.cxx_version()
+
+
+def _verilator() -> str:
+    own = verilator.users_own()
+    if isinstance(own, verilator.Verilator):
+        return f"{own.version}, your own, at {own.program}"
+    if fetched := verilator.already_fetched():
+        return f"{fetched.version}, from conda-forge, at {fetched.program}"
+    return f"{own}; the first run will fetch one from conda-forge into the cache"
+
+
+def _libpython() -> str:
+    import find_libpython
+
+    found = find_libpython.find_libpython()
+    if not found:
+        version = "{}.{}".format(*sys.version_info)
+        raise ToolError(
+            f"cocotb needs Python's shared library; run `sudo apt install libpython{version}` "
+            "or the like, or use a Python built with --enable-shared"
+        )
+    return str(found)
+
+
+def _cache() -> str:
+    try:
+        return str(output_folder(cache_folder()))
+    except RlfabricError:
+        raise ToolError(f"{cache_folder()} cannot be written; set RLFABRIC_CACHE") from None

@@ -1,0 +1,55 @@
+"""`rlfabric run`."""
+
+from rlfabric.boards.catalogue import find_board
+from rlfabric.boards.fit import check_memory
+from rlfabric.commands.arguments import Folder, Result, Settings, design_of
+from rlfabric.commands.build import build_and_record
+from rlfabric.commands.train import run_unobserved, train
+from rlfabric.commands.verify import verify
+from rlfabric.designs.design import Design
+from rlfabric.ground.errors import CheckError
+from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.ground.files import output_folder
+from rlfabric.ground.progress import task
+from rlfabric.spec.locate import Spec
+from rlfabric.survey.database import Database
+
+
+def run(
+    spec: Spec | Design,
+    *,
+    board: str = "icebreaker",
+    clock_mhz: float | None = None,
+    steps: int | str | None = None,
+    seed: int | str | None = None,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """The main job: verify, train, build and record."""
+    folder, target = output_folder(out), find_board(board)
+    design = design_of(spec, settings, steps=steps, seed=seed)
+    # What can be refused in a moment is refused before the long steps.
+    target.pll(clock_mhz)
+    Database.within(folder).check()
+    check_memory(design.config, target)
+
+    verified, trained = verify(design, out=folder), train(design, out=folder)
+    _check_against_model(design, trained)
+    quality = {
+        name: Figure(trained[name], Provenance.SIMULATED)
+        for name in ("gap", "mean_return", "steps")
+        if trained[name] is not None
+    }
+    built = build_and_record(design, target, clock_mhz, folder, quality=quality)
+    return {"verify": verified, "train": trained, "build": built}
+
+
+def _check_against_model(design: Design, trained: Result) -> None:
+    with task("Repeating the whole run on the model"):
+        model = run_unobserved(design, "model", design.config.steps)
+    for lane, result in enumerate(trained["lanes"]):
+        if result["state_sha256"] != model.state_sha256(lane):
+            raise CheckError(
+                f"after training, lane {lane} of the gateware differs from its model; "
+                "`rlfabric verify` with more --steps may find the transition"
+            )

@@ -1,0 +1,40 @@
+"""`rlfabric verify`."""
+
+from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.designs.design import Design
+from rlfabric.ground.errors import CheckError
+from rlfabric.ground.files import output_folder
+from rlfabric.sim.verify import verify_core
+from rlfabric.spec.locate import Spec
+
+DEFAULT_STEPS = 3000
+MAX_STEPS = 1_000_000
+
+
+def verify(
+    spec: Spec | Design,
+    *,
+    steps: int | str = DEFAULT_STEPS,
+    waveform: bool = False,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Check the gateware against its golden model, in several runs of `steps` steps a lane.
+
+    A difference raises `CheckError`, which names the first transition that has one.
+    """
+    folder, steps = output_folder(out), count("--steps", steps, limit=MAX_STEPS)
+    design = design_of(spec, settings)
+    trace = folder / design.folder_name / "verify.vcd" if waveform else None
+    verdict = verify_core(design.core(), design.model, steps=steps, waveform=trace)
+    result = {
+        "design_id": design.design_id,
+        "transactions": verdict.transactions,
+        "mismatches": sum(mismatch.count for mismatch in verdict.mismatches),
+        "waveform": str(trace) if trace else None,
+    }
+    if verdict.mismatches:
+        hint = f"the waveform is {trace}" if trace else "add --waveform to see the signals"
+        message = f"the gateware differs from its model in {verdict.mismatches[0]}; {hint}"
+        raise CheckError(message, result | {"transition": verdict.mismatches[0].transition})
+    return result

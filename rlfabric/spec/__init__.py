@@ -1,0 +1,1 @@
+"""Reading what users write: spec files, transition tables and Gymnasium ids."""

@@ -1,0 +1,64 @@
+"""Numbers and truth values as people type them."""
+
+import re
+from math import isfinite
+
+_TRUTHS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "ja"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "nein"], False),
+}
+_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d*)?"
+_GROUPS = {".": "[, '’]", ",": "[. '’]"}  # noqa: RUF001
+_LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " "})
+
+
+def parse_truth(text: str) -> bool:
+    try:
+        return _TRUTHS[text.strip().casefold()]
+    except KeyError:
+        raise ValueError("is not true or false; write true, false, yes, no, 1 or 0") from None
+
+
+def parse_number(text: str, decimal: str | None = ".") -> float:
+    """A decimal, a fraction or a percentage. `decimal` is the file's mark, or None if unknown."""
+    text = text.translate(_LOOKALIKES).strip()
+    if text.startswith("(") and text.endswith(")"):  # an accountant's negative
+        text = "-" + text[1:-1]
+    numerator, slash, denominator = text.removesuffix("%").partition("/")
+    divisor = (_decimal(denominator, decimal) if slash else 1) * (100 if text.endswith("%") else 1)
+    number = _decimal(numerator, decimal) / divisor if divisor else float("nan")
+    if not isfinite(number):
+        raise ValueError("is not a finite number")
+    return number
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether its one mark could be a decimal mark or could group thousands, as in 1,234."""
+    return re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text.strip()) is not None
+
+
+def decimal_mark(text: str) -> str | None:
+    """The decimal mark that a number shows for certain, if it shows one."""
+    marks: list[str] = re.findall("[.,]", text)
+    if not marks or is_ambiguous(text):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1 and "/" not in text:
+        return "," if marks[0] == "." else "."
+    return marks[-1]
+
+
+def _decimal(text: str, decimal: str | None) -> float:
+    text = re.sub(r"(?<=\d)_(?=\d)", "", text.strip())
+    if decimal is None and is_ambiguous(text):
+        plain, thousands = text.replace(",", "."), re.sub("[.,]", "", text)
+        raise ValueError(f"could mean {plain} or {thousands}; write {plain}0 or {thousands}")
+    decimal = decimal or decimal_mark(text) or "."
+    if re.fullmatch(_GROUPED.format(_GROUPS[decimal], re.escape(decimal)), text):
+        text = re.sub(_GROUPS[decimal], "", text)
+    elif not is_ambiguous(text):
+        text = text.replace(",", ".")
+    text = text.replace(decimal, ".")
+    if not _DECIMAL.fullmatch(text):
+        raise ValueError("is not a finite number; write it like 0.25, 1/3 or 1e-3")
+    return float(text)

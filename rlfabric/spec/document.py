@@ -1,0 +1,178 @@
+"""A spec as nested plain data that remembers where each key was written."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.files import read_text
+from rlfabric.spec.cells import parse_number
+
+MAX_BYTES = 1 << 20
+MAX_NODES = 50_000  # once aliases are expanded
+MAX_DEPTH = 20
+
+KeyPath = tuple[str | int, ...]
+_USERS_KEYS = {"options", "start"}
+_MERGE = "tag:yaml.org,2002:merge"
+_PLAIN_TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|value|seq|map)")
+
+
+class Plain(str):
+    """An unquoted YAML value, kept as typed until it is known what it should be.
+
+    YAML 1.1 would read `1e7` as text, `010` as 8, and a state named `no` as False.
+    """
+
+
+def to_word(text: object) -> str:
+    """`Q_Learning` is `q-learning`."""
+    return "-".join(str(text).replace("_", " ").casefold().split())
+
+
+def _key(text: object, parents: KeyPath) -> str:
+    """Our own keys may be in any letter case. Those that are the user's names stay as they are."""
+    return str(text) if {*parents} & _USERS_KEYS else to_word(text).replace("-", "_")
+
+
+def tidied(value: Any, parents: KeyPath = ()) -> Any:
+    """A copy of data from Python, with its keys as a file's would be."""
+    if isinstance(value, Mapping):
+        keys = {key: _key(key, parents) for key in value}
+        return {keys[key]: tidied(each, (*parents, keys[key])) for key, each in value.items()}
+    return list(value) if isinstance(value, tuple) else value
+
+
+@dataclass
+class Document:
+    source: str
+    data: dict[str, Any]
+    folder: Path = Path()  # what a relative path is relative to
+    origins: dict[KeyPath, str] = field(default_factory=dict)
+
+    def where(self, *path: str | int) -> str:
+        """The file, line and key of a value, or of the nearest thing that holds it."""
+        known = (path[:size] for size in range(len(path), 0, -1) if path[:size] in self.origins)
+        origin = self.origins.get(next(known, ()), self.source)
+        key = ".".join(str(part) if str(part).isprintable() else quote(part) for part in path)
+        return f"{origin}: {key[:120]}" if key else origin
+
+    def path(self, section: str, key: str) -> Path:
+        """A file that the spec names, relative to the spec."""
+        return self.folder / Path(str(self.data[section][key])).expanduser()
+
+    def set(self, key: str, value: Any, *, origin: str) -> None:
+        path: tuple[str, ...] = ()
+        for part in key.split("."):
+            path += (_key(part, path),)
+        *parents, last = path
+        holder = self.data
+        for depth, part in enumerate(parents):
+            if holder.get(part) is None:
+                holder[part] = {}
+                self.origins[path[: depth + 1]] = origin
+            holder = holder[part]
+            if not isinstance(holder, dict):
+                raise InputError(f"{origin}: {'.'.join(path[: depth + 1])} has no keys within it")
+        holder[last] = tidied(value, path)
+        self.origins = {at: was for at, was in self.origins.items() if at[: len(path)] != path}
+        self.origins[path] = origin
+
+
+def read_document(path: Path) -> Document:
+    origins: dict[KeyPath, str] = {}
+    data = _parse(read_text(path, max_bytes=MAX_BYTES), str(path), origins)
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: is not a spec; begin with a key, as in `env: {{gymnasium: ...}}`")
+    return Document(str(path), data, path.parent, origins)
+
+
+def parse_settings(settings: Iterable[str]) -> dict[str, Any]:
+    """`key.path=value` pairs from a command line. Each value is YAML."""
+    parsed = {}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or not all(key.strip().split(".")):
+            raise InputError(f"--set {quote(setting)}: write it like agent.gamma=0.9")
+        parsed[key.strip()] = _parse(value, f"--set {key}", {}, tuple(key.split(".")))
+    return parsed
+
+
+def resolve(value: Any) -> Any:
+    """`value` with each `Plain` read as what it looks like, where nothing says what it is."""
+    if isinstance(value, Mapping):
+        return {key: resolve(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [resolve(each) for each in value]
+    if not isinstance(value, Plain):
+        return value
+    if value.casefold() in ("true", "yes", "on", "false", "no", "off"):
+        return value.casefold() in ("true", "yes", "on")
+    for reader in (int, parse_number):
+        with suppress(ValueError):
+            return reader(value)
+    return str(value)
+
+
+def _parse(text: str, source: str, origins: dict[KeyPath, str], path: KeyPath = ()) -> Any:
+    # YAML forbids tabs, and word processors put in spaces that it does not know.
+    text = re.sub(r"(?m)^[ \t\u00a0]+", lambda run: run[0].expandtabs(4), text)
+    text = text.replace("\t", " ").replace("\u00a0", " ")
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"{source}{line}: is not valid YAML ({error.problem}); check indents, colons and quotes"
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{source}: is not YAML text, or is nested too deeply") from None
+    return _Walk(source, origins).value(root, path) if root else None
+
+
+class _Walk:
+    """Turns YAML nodes into data, within limits that stop aliases from exploding."""
+
+    def __init__(self, source: str, origins: dict[KeyPath, str]) -> None:
+        self._source, self._origins, self._nodes = source, origins, 0
+
+    def _line(self, node: yaml.Node) -> str:
+        return f"{self._source}, line {node.start_mark.line + 1}"
+
+    def value(self, node: yaml.Node, path: KeyPath, depth: int = 0) -> Any:
+        self._nodes += 1
+        if self._nodes > MAX_NODES or depth > MAX_DEPTH:
+            raise InputError(
+                f"{self._line(node)}: with its aliases expanded, the spec passes the limit of "
+                f"{MAX_NODES:,} values or {MAX_DEPTH} levels; remove the nested aliases"
+            )
+        if not _PLAIN_TAGS.fullmatch(node.tag):
+            raise InputError(f"{self._line(node)}: remove the tag {quote(node.tag)}")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, path, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(each, (*path, at), depth + 1) for at, each in enumerate(node.value)]
+        if node.tag.endswith("null"):
+            return None
+        return node.value if getattr(node, "style", None) else Plain(node.value)
+
+    def _mapping(self, node: yaml.MappingNode, path: KeyPath, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            if key.tag == _MERGE and isinstance(value, yaml.MappingNode):
+                merged |= self.value(value, path, depth)
+                continue
+            if not isinstance(key, yaml.ScalarNode) or key.tag == _MERGE:
+                raise InputError(f"{self._line(key)}: a key must be a plain name")
+            name = _key(key.value, path)
+            if name in own:
+                raise InputError(f"{self._line(key)}: {quote(key.value)} is given twice; keep one")
+            self._origins[*path, name] = self._line(key)
+            own[name] = self.value(value, (*path, name), depth)
+        return merged | own

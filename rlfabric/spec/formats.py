@@ -1,0 +1,71 @@
+"""A tabular learner's number formats: derived, or chosen and checked against the problem."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rlfabric.ground.errors import InputError
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.tabular import defaults
+from rlfabric.models.tabular.defaults import Rewards
+from rlfabric.spec.document import Document
+from rlfabric.spec.tabular import TabularSpec
+
+_FORMAT_KEYS = "hardware.value_bits and hardware.fraction_bits"
+
+
+def gamma_bits(spec: TabularSpec, document: Document) -> int:
+    gamma, needed = spec.agent.gamma, defaults.gamma_bits(spec.agent.gamma)
+    bits = spec.hardware.gamma_bits or needed
+    if not defaults.holds_gamma(gamma, bits):
+        wider = f", or build with hardware.gamma_bits {needed}"
+        raise InputError(
+            f"{document.where('agent', 'gamma')}: {bits} bits cannot hold {gamma} closely enough; "
+            f"lower it{wider if defaults.holds_gamma(gamma, needed) else ''}"
+        )
+    return bits
+
+
+def value_format(
+    spec: TabularSpec,
+    document: Document,
+    rewards: Rewards,
+    *,
+    distance: int,
+    locate_reward: Callable[[float], str],
+) -> Fixed:
+    gamma, width, fraction = spec.agent.gamma, spec.hardware.value_bits, spec.hardware.fraction_bits
+    whole = defaults.integer_bits(rewards, gamma)
+    if width is None and fraction is None:
+        value = defaults.value_format(rewards, gamma, distance=distance)
+    elif width is None:
+        assert fraction is not None
+        width = min(max(whole + fraction, defaults.MIN_VALUE_BITS), defaults.MAX_VALUE_BITS)
+        value = Fixed(width, fraction)
+    else:
+        value = Fixed(width, width - whole if fraction is None else fraction)
+
+    _check_rewards(rewards, value, locate_reward)
+    low, high = rewards.value_range(gamma)
+    if (low < value.lowest or high > value.highest) and not spec.hardware.allow_saturation:
+        raise InputError(
+            f"{document.where('agent', 'gamma')}: at {gamma}, values can run from {low:.6g} to "
+            f"{high:.6g}, which the format ({value}) cannot hold; lower gamma, change "
+            f"{_FORMAT_KEYS}, or set hardware.allow_saturation"
+        )
+    return value
+
+
+def _check_rewards(rewards: Rewards, value: Fixed, locate: Callable[[float], str]) -> None:
+    values = rewards.values
+    vanishing = np.isin(np.abs(values), rewards.sizes) & (value.encode(values) == 0)
+    for wrong, fault in (
+        ((values < value.lowest) | (values > value.highest), "is outside"),
+        (vanishing, "rounds to zero in"),
+    ):
+        if wrong.any():
+            reward = float(values[wrong][0])
+            raise InputError(
+                f"{locate(reward)}: the reward {reward:g} {fault} the format ({value}); "
+                f"bring the rewards closer in size, or change {_FORMAT_KEYS}"
+            )

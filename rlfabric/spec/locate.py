@@ -1,0 +1,38 @@
+"""What a SPEC argument means: a YAML file, a bundled example, or a Gymnasium id."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rlfabric.ground.errors import InputError, nearest, quote
+from rlfabric.spec.document import Document, read_document, tidied
+
+Spec = str | os.PathLike[str] | Mapping[str, Any]
+_TABLE_SUFFIXES = ".csv", ".tsv"
+
+
+def examples() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parents[1].glob("examples/*.yaml"))}
+
+
+def find_spec(spec: Spec) -> tuple[str | None, Document]:
+    """The name that the spec goes by, if it has one, and its contents."""
+    if isinstance(spec, Mapping):
+        return None, Document("spec", tidied(spec))
+    text = os.fspath(spec)
+    path = Path(text)
+    if os.path.isfile(text):  # noqa: PTH113 (it is False, where pathlib raises, for a long name)
+        if path.suffix.lower() in _TABLE_SUFFIXES:
+            return path.stem, Document(text, {"env": {"table": text}})
+        return path.stem, read_document(path)
+    if text in examples():
+        return text, read_document(examples()[text])
+
+    from gymnasium.envs.registration import registry
+
+    if text.rsplit("-v", 1)[0] in {known.rsplit("-v", 1)[0] for known in registry}:
+        return None, Document(text, {"env": {"gymnasium": text}})
+    near = nearest(text, [*examples(), *registry])
+    fix = f"did you mean {quote(near)}?" if near else f"the examples are {', '.join(examples())}"
+    raise InputError(f"{quote(text, 300)} is not a file, an example or a Gymnasium id; {fix}")

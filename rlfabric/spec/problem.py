@@ -1,0 +1,32 @@
+"""A finite MDP together with where it came from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rlfabric.models.layout import Array
+from rlfabric.models.mdp import Mdp
+
+EVALUATION_EPISODES = 100
+EVALUATION_STEPS = 1000  # where the task has no time limit
+
+
+@dataclass(frozen=True)
+class Grid:
+    """States laid out in rows, for drawing. Each action has a direction as (right, down)."""
+
+    rows: int
+    columns: int
+    moves: Sequence[tuple[int, int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    name: str
+    mdp: Mdp
+    max_steps: int | None  # the task's own time limit
+    state_names: Sequence[str]
+    action_names: Sequence[str]
+    locate_reward: Callable[[float], str]  # where a reward was given, for messages
+    # The returns of greedy episodes in the real environment, given a policy, a step limit and a seed.
+    play: Callable[[Array, int, int], Array]
+    grid: Grid | None = None

@@ -1,0 +1,107 @@
+"""What the sections of every spec share: value types, and validation with readable errors."""
+
+from numbers import Real
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.models.config import MAX_STEPS
+from rlfabric.spec.cells import parse_number, parse_truth
+from rlfabric.spec.document import Document
+
+MAX_LANES = 256
+MAX_SEED = 2**63 - 1 - MAX_LANES
+
+
+def to_number(value: Any) -> float:
+    if isinstance(value, str):
+        # A point is always the decimal mark here, but a comma may be either.
+        return parse_number(value, None if "," in value else ".")
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError("is not a number")
+    return parse_number(str(value))
+
+
+def to_integer(value: Any) -> int:
+    text = str(value).strip()
+    if text.isascii() and text.isdigit() and len(text) < 30:
+        return int(text)
+    number = parse_number(value) if isinstance(value, str) else to_number(value)
+    if not number.is_integer():
+        raise ValueError("is not a whole number")
+    return int(number)
+
+
+Number = Annotated[float, BeforeValidator(to_number)]
+Integer = Annotated[int, BeforeValidator(to_integer)]
+Truth = Annotated[bool, BeforeValidator(lambda value: parse_truth(str(value)))]
+
+
+class Section(BaseModel):
+    """A key with no value takes its default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
+
+
+class Hardware(Section):
+    lanes: Annotated[Integer, Field(ge=1, le=MAX_LANES)] = 1
+
+
+class Train(Section):
+    steps: Annotated[Integer, Field(ge=1, le=MAX_STEPS)] = 10_000_000
+    seed: Annotated[Integer, Field(ge=0, le=MAX_SEED)] = 1
+
+
+S = TypeVar("S", bound=Section)
+
+
+def validate(schema: type[S], document: Document) -> S:
+    try:
+        return schema.model_validate(document.data)
+    except ValidationError as invalid:
+        # A mistyped key also makes the right one missing, and the mistyped one says more.
+        error = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise InputError(f"{document.where(*error['loc'])}: {_explain(error, schema)}") from None
+
+
+def _explain(error: ErrorDetails, schema: type[Section]) -> str:
+    given = "" if isinstance(error["input"], dict) else f"{quote(error['input'])} "
+    match error["type"]:
+        case "extra_forbidden":
+            *parents, key = map(str, error["loc"])
+            return f"unknown key; {_suggest_key(key, parents, schema)}"
+        case "missing":
+            return "is missing; add it"
+        case "model_type" | "dict_type":
+            return f"{given}is not a section; write `key: value` pairs, with a space after the colon"
+        case "value_error":
+            return given + error["msg"].removeprefix("Value error, ")
+        case _:
+            return given + error["msg"].removeprefix("Input ")
+
+
+def _keys(schema: type[Section], parents: tuple[str, ...] = ()) -> list[tuple[str, ...]]:
+    paths = []
+    for name, field in schema.model_fields.items():
+        paths.append((*parents, name))
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Section):
+                paths += _keys(kind, (*parents, name))
+    return paths
+
+
+def _suggest_key(key: str, parents: list[str], schema: type[Section]) -> str:
+    paths = _keys(schema)
+    elsewhere = [".".join(path) for path in paths if path[-1] == key]
+    if elsewhere:
+        return f"did you mean {quote(elsewhere[0])}?"
+    return suggest(key, [path[-1] for path in paths if list(path[:-1]) == parents])

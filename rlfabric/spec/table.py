@@ -1,0 +1,91 @@
+"""An MDP from a user's table of transitions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rlfabric.ground.errors import InputError, nearest, quote
+from rlfabric.models.layout import Array
+from rlfabric.models.mdp import MAX_OUTCOMES, OUTCOME, check_size, make_mdp
+from rlfabric.models.planning import episode_returns
+from rlfabric.spec.cells import parse_truth
+from rlfabric.spec.problem import EVALUATION_EPISODES, Problem
+from rlfabric.spec.sheet import Sheet, read_sheet
+
+COLUMNS = "state", "action", "next_state", "probability", "reward", "terminated"
+_INDEX = re.compile(r"(\d{1,18})([.,]0{1,2})?", re.ASCII)  # a data frame may write 3 as 3.0
+
+
+class _Numbering:
+    """States or actions. They are indices if every one is, and otherwise names."""
+
+    def __init__(self, sheet: Sheet, *columns: str) -> None:
+        for column in columns:
+            sheet.parse(column, _check_label)
+        labels = list(dict.fromkeys(cell for column in columns for cell in sheet.columns[column]))
+        matches = [_INDEX.fullmatch(label) for label in labels]
+        self.named = not all(matches)
+        numbers = [int(match[1]) for match in matches if match]
+        self.numbers = dict(zip(labels, range(len(labels)) if self.named else numbers, strict=True))
+        self.count = max(self.numbers.values()) + 1
+
+    @property
+    def names(self) -> Sequence[object]:
+        return list(self.numbers) if self.named else range(self.count)
+
+    def find(self, label: str) -> int | None:
+        if not self.named and (match := _INDEX.fullmatch(label)):
+            return int(match[1]) if int(match[1]) < self.count else None
+        return self.numbers.get(label)
+
+
+def _check_label(cell: str) -> None:
+    if cell.casefold() in ("", "nan", "#n/a"):
+        raise ValueError("is not an index or a name")
+
+
+def read_table(path: Path, *, start: Mapping[str, float] | None, where_start: str) -> Problem:
+    """`start` gives a weight to each first state. The default is the first row's state."""
+    sheet = read_sheet(path, COLUMNS, max_rows=MAX_OUTCOMES)
+    states, actions = _Numbering(sheet, "state", "next_state"), _Numbering(sheet, "action")
+    check_size(str(path), states=states.count, actions=actions.count)
+
+    rows = np.zeros(len(sheet.lines), OUTCOME)
+    for column, numbering in (("state", states), ("action", actions), ("next_state", states)):
+        rows[column] = sheet.parse(column, numbering.numbers.__getitem__)
+    rows["probability"], rows["reward"] = sheet.numbers("probability", "reward")
+    rows["terminated"] = sheet.parse("terminated", parse_truth)
+
+    mdp = make_mdp(
+        rows,
+        start=_start_weights(start or {sheet.columns["state"][0]: 1}, states, where_start),
+        state_names=states.names,
+        action_names=actions.names,
+        source=str(path),
+        locate=sheet.locate,
+    )
+    return Problem(
+        name=path.stem,
+        mdp=mdp,
+        max_steps=None,
+        state_names=[str(name) for name in states.names],
+        action_names=[str(name) for name in actions.names],
+        locate_reward=lambda reward: sheet.locate(int(np.argmax(rows["reward"] == reward))),
+        play=lambda policy, max_steps, seed: episode_returns(
+            mdp, policy, episodes=EVALUATION_EPISODES, max_steps=max_steps, seed=seed
+        ),
+    )
+
+
+def _start_weights(start: Mapping[str, float], states: _Numbering, where: str) -> Array:
+    weights = np.zeros(states.count)
+    for label, weight in start.items():
+        state = states.find(label)
+        if state is None:
+            near = nearest(label, states.numbers) if states.named else None
+            fix = f"did you mean {quote(near)}?" if near else "name one that it has"
+            raise InputError(f"{where}: the table has no state {quote(label)}; {fix}")
+        weights[state] += weight
+    return weights

@@ -1,0 +1,118 @@
+"""The keys of a tabular learner's spec."""
+
+from collections import Counter
+from math import frexp, log2
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from rlfabric.models.fixed import Rounding
+from rlfabric.models.tabular import defaults, schedule
+from rlfabric.models.tabular.config import AGE
+from rlfabric.spec.document import resolve, to_word
+from rlfabric.spec.schema import Hardware, Integer, Number, Section, Train, Truth, to_number
+
+MAX_QUEUE = 1024
+
+
+def _alpha(value: Any) -> float:
+    alpha = to_number(value)
+    if not 2**-schedule.MAX_SHIFT <= alpha <= 1:
+        raise ValueError(f"has an alpha outside 1/{2**schedule.MAX_SHIFT} to 1")
+    if frexp(alpha)[0] != 0.5:
+        nearest = 2 ** -round(log2(alpha))
+        raise ValueError(f"has an alpha that is not a power of two; the nearest is 1/{nearest}")
+    return alpha
+
+
+def _epsilon(value: Any) -> float:
+    if not 0 <= (epsilon := to_number(value)) <= 1:
+        raise ValueError("has an epsilon outside 0 to 1")
+    return epsilon
+
+
+def _rates(check: Any, ramp: Any) -> BeforeValidator:
+    """One value, a list of them, or a ramp from `start` to `end`."""
+
+    def read(given: Any) -> list[float]:
+        if isinstance(given, dict):
+            if set(given) != {"start", "end"}:
+                raise ValueError("a ramp has the two keys `start` and `end`")
+            return list(ramp(check(given["start"]), check(given["end"])))
+        values = given if isinstance(given, list) else [given]
+        if not 1 <= len(values) <= schedule.PHASES:
+            raise ValueError(f"must have from 1 to {schedule.PHASES} values")
+        return [check(value) for value in values]
+
+    return BeforeValidator(read)
+
+
+def _weights(given: Any) -> dict[str, float]:
+    """One state, a list of equally likely ones, or states with their probabilities."""
+    if not isinstance(given, dict):
+        given = Counter(map(str, given if isinstance(given, list) else [given]))
+    weights = {state: to_number(weight) for state, weight in given.items()}
+    if not any(weights.values()) or min(weights.values()) < 0:
+        raise ValueError("must give some state a weight above zero, and none a weight below it")
+    return weights
+
+
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if value else value)]
+
+
+class External(Section):
+    states: Annotated[Integer, Field(ge=1)]
+    actions: Annotated[Integer, Field(ge=1)]
+    reward_range: Annotated[list[Number], Field(min_length=2, max_length=2)] = [-1, 1]
+
+
+class Env(Section):
+    gymnasium: Text | None = None
+    options: Annotated[dict[str, Any], BeforeValidator(resolve)] = {}
+    table: Text | None = None
+    start: Annotated[dict[str, float], BeforeValidator(_weights)] | None = None
+    external: External | None = None
+    max_steps: Annotated[Integer, Field(ge=0, le=AGE.highest)] | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        given = [key for key in ("gymnasium", "table", "external") if getattr(self, key)]
+        if len(given) != 1:
+            raise ValueError("must have exactly one of `gymnasium`, `table` and `external`")
+        allowed = {"gymnasium": {"options", "max_steps"}, "table": {"start", "max_steps"}}
+        for key in sorted(self.model_fields_set - allowed.get(given[0], set()) - {given[0]}):
+            raise ValueError(f"`{key}` does not go with `{given[0]}`; remove it")
+        return self
+
+
+class Agent(Section):
+    algorithm: Annotated[str, BeforeValidator(to_word)] = "q-learning"
+    gamma: Annotated[Number, Field(ge=0, lt=1)] = 0.99
+    alpha: Annotated[list[float], _rates(_alpha, schedule.halving)] | None = None
+    epsilon: Annotated[list[float], _rates(_epsilon, schedule.linear)] | None = None
+    initial_q: Number | None = None
+
+
+def _within(lowest: int, highest: int) -> Any:
+    return Field(ge=lowest, le=highest)
+
+
+class TabularHardware(Hardware):
+    value_bits: (
+        Annotated[Integer, _within(defaults.MIN_VALUE_BITS, defaults.MAX_VALUE_BITS)] | None
+    ) = None
+    fraction_bits: Annotated[Integer, _within(-500, 500)] | None = None
+    gamma_bits: (
+        Annotated[Integer, _within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)] | None
+    ) = None
+    allow_saturation: Truth = False
+    rounding: Annotated[Rounding, BeforeValidator(to_word)] = Rounding.STOCHASTIC
+    interleave: Annotated[Integer, _within(1, MAX_QUEUE)] | None = None
+    lag: Annotated[Integer, _within(0, MAX_QUEUE)] | None = None
+
+
+class TabularSpec(Section):
+    env: Env
+    agent: Agent = Agent()
+    hardware: TabularHardware = TabularHardware()
+    train: Train = Train()

@@ -1,0 +1,1 @@
+"""The comparison database: records of builds, and tables made from them."""

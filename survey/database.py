@@ -1,0 +1,134 @@
+"""Records in SQLite. The schema's version is the file's `user_version`."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from rlfabric.ground.errors import InputError, ToolError
+from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.survey.record import Record
+
+_APPLICATION_ID = int.from_bytes(b"RLFB")
+_LOCK_WAIT_S = 60
+
+# Step n takes a database from version n to n + 1. A released step is never edited.
+_MIGRATIONS = (
+    (
+        """CREATE TABLE records (
+            id INTEGER PRIMARY KEY,
+            name TEXT NOT NULL,
+            algorithm TEXT NOT NULL,
+            design_id TEXT NOT NULL,
+            spec TEXT NOT NULL,
+            seed INTEGER NOT NULL,
+            lanes INTEGER NOT NULL,
+            board TEXT NOT NULL,
+            device TEXT NOT NULL,
+            placer_seed INTEGER NOT NULL,
+            tools TEXT NOT NULL,
+            created TEXT NOT NULL
+        )""",
+        """CREATE TABLE figures (
+            record INTEGER NOT NULL REFERENCES records (id),
+            name TEXT NOT NULL,
+            value NUMERIC NOT NULL,
+            provenance TEXT NOT NULL,
+            PRIMARY KEY (record, name)
+        )""",
+    ),
+)
+SCHEMA_VERSION = len(_MIGRATIONS)
+_COLUMNS = [field.name for field in fields(Record) if field.name != "figures"]
+_JSON_COLUMNS = "spec", "tools"
+
+
+@dataclass(frozen=True)
+class Database:
+    """Each call is one transaction, so neither Ctrl-C nor a second writer can leave half a record."""
+
+    path: Path
+
+    @classmethod
+    def within(cls, folder: Path) -> "Database":
+        return cls(folder / "results.db")
+
+    def check(self) -> None:
+        """Refuse a file that `add` would refuse."""
+        if self.path.exists():
+            with self._transaction("DEFERRED"):
+                pass
+
+    def add(self, record: Record) -> None:
+        row = {name: getattr(record, name) for name in _COLUMNS}
+        row |= {name: json.dumps(row[name]) for name in _JSON_COLUMNS}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._transaction("IMMEDIATE") as connection:
+            number = connection.execute(
+                f"INSERT INTO records ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+                list(row.values()),
+            ).lastrowid
+            connection.executemany(
+                "INSERT INTO figures VALUES (?, ?, ?, ?)",
+                [(number, name, f.value, str(f.provenance)) for name, f in record.figures.items()],
+            )
+
+    def records(self) -> list[Record]:
+        """The oldest first."""
+        if not self.path.exists():
+            return []
+        figures: dict[int, dict[str, Figure]] = defaultdict(dict)
+        with self._transaction("DEFERRED") as connection:
+            rows = connection.execute("SELECT * FROM records ORDER BY id").fetchall()
+            for number, name, value, provenance in connection.execute("SELECT * FROM figures"):
+                figures[number][name] = Figure(value, Provenance(provenance))
+        return [
+            Record(
+                **{n: json.loads(row[n]) if n in _JSON_COLUMNS else row[n] for n in _COLUMNS},
+                figures=figures[row["id"]],
+            )
+            for row in rows
+        ]
+
+    @contextmanager
+    def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
+        try:
+            opened = sqlite3.connect(self.path, timeout=_LOCK_WAIT_S, isolation_level=None)
+            with closing(opened) as connection:
+                connection.row_factory = sqlite3.Row
+                outdated = self._version(connection) < SCHEMA_VERSION
+                connection.execute(f"BEGIN {'IMMEDIATE' if outdated else kind}")
+                self._migrate(connection)
+                yield connection
+                connection.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            raise ToolError(f"{self.path}: cannot be used ({error})") from None
+        except sqlite3.DatabaseError as error:
+            raise self._refusal(f"is damaged or is not a database ({error})") from None
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        owner, version, tables = connection.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+            "FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if owner != _APPLICATION_ID and (owner or version or tables):
+            raise self._refusal("is not an rlfabric database")
+        if version > SCHEMA_VERSION:
+            raise InputError(
+                f"{self.path}: has schema version {version}, and this rlfabric reads up to "
+                f"{SCHEMA_VERSION}; upgrade rlfabric"
+            )
+        return int(version)
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        for version in range(self._version(connection), SCHEMA_VERSION):
+            for statement in _MIGRATIONS[version]:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {version + 1}")
+
+    def _refusal(self, fault: str) -> InputError:
+        return InputError(f"{self.path}: {fault}; move it away, or choose another --out")

@@ -1,0 +1,25 @@
+"""What is kept of one build."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from rlfabric.ground.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """A figure that is not known is absent, never zero."""
+
+    name: str
+    algorithm: str
+    design_id: str
+    spec: dict[str, Any]
+    seed: int
+    lanes: int
+    board: str
+    device: str
+    placer_seed: int
+    tools: dict[str, str]
+    figures: dict[str, Figure]
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
