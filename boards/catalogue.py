@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from amaranth.build import Platform
 from amaranth_boards.icebreaker import ICEBreakerPlatform
@@ -69,11 +70,19 @@ class Board:
     def device(self) -> str:
         return str(self.platform.device)
 
+    @cached_property
+    def _pll_settings(self) -> list[Pll]:
+        return list(self.family.pll_settings(self.platform().default_clk_frequency / 1e6))
+
+    @property
+    def slowest_mhz(self) -> float:
+        return min(pll.mhz for pll in self._pll_settings)
+
     def pll(self, mhz: float | None = None) -> Pll:
         """The fastest setting that is not above `mhz`. Small input dividers jitter least."""
         mhz = self.clock_mhz if mhz is None else mhz
-        settings = list(self.family.pll_settings(self.platform().default_clk_frequency / 1e6))
-        slowest, fastest = min(pll.mhz for pll in settings), max(pll.mhz for pll in settings)
+        settings = self._pll_settings
+        slowest, fastest = self.slowest_mhz, max(pll.mhz for pll in settings)
         if not slowest <= mhz <= fastest:
             raise InputError(
                 f"the PLL of {self.name} cannot make {mhz:g} MHz; "

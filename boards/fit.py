@@ -39,3 +39,12 @@ def check_cells(utilization: Mapping[str, Mapping[str, int]], board: Board) -> N
     if excesses:
         needs = "; it needs ".join(excesses)
         raise CheckError(f"the design does not fit {board.name}: it needs {needs}; {_ADVICE}")
+
+
+def too_full(utilization: Mapping[str, Mapping[str, int]], board: Board) -> CheckError:
+    """For a design within every count, which the placer still found no room for."""
+    count = utilization[board.family.cells["lut"]]
+    return CheckError(
+        f"the design does not fit {board.name}: it takes {count['used']} of {count['available']} "
+        f"{_WORDS['lut']} (lut), which leaves too little room to place them; {_ADVICE}"
+    )

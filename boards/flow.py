@@ -9,14 +9,21 @@ from typing import Any
 
 from rlfabric.boards import fit, yowasp
 from rlfabric.boards.catalogue import Board
+from rlfabric.boards.pll import Pll
 from rlfabric.boards.top import NAME, sources
 from rlfabric.ground.cache import cached
 from rlfabric.ground.errors import CheckError, ToolError
 from rlfabric.ground.progress import notify, task
 from rlfabric.hdl.core import Core
 
-PLACER_SEEDS = 4
-_NEAR_MISS = 0.85  # a placement this near to the clock may well close with another seed
+PLACER_SEEDS = 3
+_MARGIN = 0.92  # placements differ by about this much from seed to seed
+
+
+class TimingError(CheckError):
+    def __init__(self, message: str, fmax_mhz: float) -> None:
+        super().__init__(message, {"fmax_mhz": fmax_mhz})
+        self.fmax_mhz = fmax_mhz
 
 
 @dataclass(frozen=True)
@@ -33,8 +40,22 @@ class Routed:
 
 
 def build_bitstream(core: Core, board: Board, *, clock_mhz: float | None = None) -> Routed:
-    """Raises `CheckError` if the design does not fit or misses timing."""
-    family, pll = board.family, board.pll(clock_mhz)
+    """Raises `CheckError` if the design does not fit, or misses the clock that is asked for.
+
+    With no clock given, one that misses the board's default is built again for a slower one.
+    """
+    try:
+        return _build(core, board, board.pll(clock_mhz))
+    except TimingError as miss:
+        if clock_mhz is not None:
+            raise
+        slower = board.pll(max(_MARGIN * miss.fmax_mhz, board.slowest_mhz))
+    notify(f"It misses the default {board.clock_mhz:g} MHz, so it is built for {slower.mhz:g} MHz")
+    return _build(core, board, slower)
+
+
+def _build(core: Core, board: Board, pll: Pll) -> Routed:
+    family = board.family
     synthesised = _synthesise(sources(core, board, pll), board)
     fit.check_cells(_read(synthesised / "packed.json")["utilization"], board)
 
@@ -56,11 +77,12 @@ def build_bitstream(core: Core, board: Board, *, clock_mhz: float | None = None)
                 tools={tool: yowasp.version(tool) for tool in ("yosys", family.placer)},
             )
         notify(f"Placer seed {seed} reached {fmax:.1f} MHz, short of {pll.mhz:g} MHz")
-        if best < _NEAR_MISS * pll.mhz:
+        if best < _MARGIN * pll.mhz:
             break
-    raise CheckError(
+    raise TimingError(
         f"the design misses timing on {board.name}: it reaches {best:.1f} MHz and its clock is "
-        f"{pll.mhz:g} MHz; try --clock {int(0.95 * best)}, or see {routed / 'nextpnr.log'}"
+        f"{pll.mhz:g} MHz; try --clock {int(_MARGIN * best)}, or see {routed / 'nextpnr.log'}",
+        best,
     )
 
 
@@ -108,13 +130,20 @@ def _route(synthesised: Path, board: Board, seed: int) -> Path:
     options = [*_placer_inputs(board), "--seed", str(seed), "-l", "nextpnr.log"]
     # A miss is read from the report, which nextpnr would not write if it stopped at one.
     options += ["--timing-allow-fail", "--report", "report.json"]
+    # On a nearly full device, the placer would otherwise search for hours.
+    options += ["--placer-heap-cell-placement-timeout", "500"]
     options += [board.family.layout_option, "layout.txt"]
 
     def make(folder: Path) -> None:
         for name in inputs:
             shutil.copy(synthesised / name, folder)
         with task(f"Placing and routing for {board.name}"):
-            yowasp.run(board.family.placer, options, folder=folder)
+            try:
+                yowasp.run(board.family.placer, options, folder=folder)
+            except ToolError as error:
+                if "legal placement" in str(error):
+                    raise fit.too_full(_read(synthesised / "packed.json")["utilization"], board) from None
+                raise
         for name in inputs:
             (folder / name).unlink()
 

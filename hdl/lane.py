@@ -9,7 +9,7 @@ from rlfabric.hdl.bus import entry_bus
 from rlfabric.hdl.kernel import Kernel, probe_ports
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Cooldown
-from rlfabric.hdl.storage import Register
+from rlfabric.hdl.storage import Register, increment
 from rlfabric.models.config import COUNT, Config
 
 
@@ -76,14 +76,14 @@ class Lane(wiring.Component):
         return register
 
     def _budget(self, m: Module, begin: Value) -> Value:
-        """Whether steps are left. The count is held less one, so that its sign bit says so."""
-        run = self._access.fields.run
-        spare = Signal(range(-1, COUNT.highest), init=-1)
+        """Whether steps are left. Their count is held negated, so that its sign bit says so."""
+        run, owed = self._access.fields.run, Signal(COUNT.width + 1)
         with m.If(run.shift):
-            m.d.sync += spare.eq(Cat(spare[1:-1], run.shift_in, 0))
-        with m.Elif((begin | run.write) & ~spare[-1]):
-            m.d.sync += spare.eq(spare - 1)
-        return ~spare[-1] | self._register(m, "endless").value
+            m.d.sync += owed.eq(Cat(owed[1:-1], ~run.shift_in, 1))
+        with m.Else():
+            counted = (begin | run.write) & owed[-1]  # the write's step completes the negation
+            m.d.sync += owed.eq(owed + increment(counted, run.shift, len(owed)))
+        return owed[-1] | self._register(m, "endless").value
 
     def _take_input(self, m: Module, allowed: Value) -> Value:
         """Whether a step begins. What the host has written comes before the stream."""
@@ -114,6 +114,6 @@ class Lane(wiring.Component):
             self.o.payload.eq(buffer.r_data),
             port.read_data.eq(Cat(buffer.r_data, buffer.r_rdy)),
         ]
-        owed = Signal(range(depth + 1))
-        m.d.sync += owed.eq(owed + begin - (buffer.r_en & buffer.r_rdy))
-        return ~owed[-1]
+        booked = Signal(range(depth + 1))
+        m.d.sync += booked.eq(booked + begin - (buffer.r_en & buffer.r_rdy))
+        return ~booked[-1]

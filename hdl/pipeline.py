@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Const, Module, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.hdl import ValueLike
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -81,11 +81,11 @@ class Cooldown(wiring.Component):
         if self._cycles <= 1:
             m.d.comb += self.over.eq(1)
             return m
-        # Counting down to -1 makes the sign bit the answer, with no comparator.
-        left = Signal(range(-1, self._cycles - 1), init=-1)
-        m.d.comb += self.over.eq(left[-1])
-        with m.If(self.start):
-            m.d.sync += left.eq(self._cycles - 2)
-        with m.Elif(~self.over):
-            m.d.sync += left.eq(left - 1)
+        # Only the flag is reset, since a mix of resets would cut an iCE40's carry chain in pieces.
+        count, running = Signal(range(self._cycles - 1), reset_less=True), Signal()
+        m.d.comb += self.over.eq(~running)
+        m.d.sync += [
+            count.eq(Mux(self.start, 0, count + 1)),
+            running.eq(self.start | (running & (count != self._cycles - 2))),
+        ]
         return m

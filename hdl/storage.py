@@ -53,22 +53,22 @@ class Register(wiring.Component):
             m.d.sync += self.value.eq(self.next)
         return m
 
-    def add(self, amount: Value, *, when: Value) -> list[object]:
+    def add(self, amount: Value, *, when: Value | int = 1) -> list[object]:
         """Statements that make this an accumulator that wraps."""
         return [self.next.eq(self.value + amount), self.update.eq(when)]
 
     def count(self, happened: Value) -> list[object]:
         """Statements that make this a counter that wraps."""
-        return self.add(step_or_anything(self.host.shift, len(self.value)), when=happened)
+        return self.add(increment(happened, self.host.shift, len(self.value)))
 
     def count_faults(self, happened: Value) -> list[object]:
         """Statements that make this a counter that stops once its top bit is set."""
         return self.count(happened & ~self.value[-1])
 
 
-def step_or_anything(loading: Value, width: int) -> Value:
-    """1, unless the sum is unused. Sharing this input lets one iCE40 cell both count and load."""
-    return Cat(1, loading.replicate(width - 1))
+def increment(happened: Value, loading: Value, width: int) -> Value:
+    """`happened`, unless the sum is unused. So written, one iCE40 cell both counts and loads."""
+    return Cat(happened, loading.replicate(width - 1))
 
 
 class Table(wiring.Component):

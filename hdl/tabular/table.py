@@ -81,13 +81,14 @@ class QTable(wiring.Component):
 
         The read misses the two updates just ahead. Waiting for their new values would put a
         subtraction, a shift and an addition in one cycle. So the error is corrected by their
-        changes instead, which leaves only a subtraction and a shift in the loop.
+        changes instead, which leaves only an addition and a shift in the loop. The error is held
+        inverted, since ~(aim - old) = ~aim + old spares each subtraction its inverters.
         """
         width, update = self._config.value.width, self.update
         error_bits = max(width, MAX_SHIFT) + 2
         # The last stage's result, and its change if the update one or two behind has that entry.
         value = Signal(signed(width))
-        change_for = {behind: Signal(signed(width + 1)) for behind in (1, 2)}
+        change_for = {behind: Signal(signed(width + 1), reset_less=True) for behind in (1, 2)}
 
         pipe = Pipeline(m, update.learn)
         pipe["entry"] = Cat(update.action[: self._action_bits], update.state)
@@ -101,15 +102,16 @@ class QTable(wiring.Component):
             return delayed(m, same & pipe.at(ahead, "valid"))
 
         pipe.advance(self.RATE_DELAY)
-        pipe["aim"], pipe["shift"] = pipe["target"] + self.noise, self.shift
+        pipe["aim"], pipe["shift"] = ~(pipe["target"] + self.noise), self.shift
 
         pipe.advance()
         old = entries.read_data.as_signed()
-        pipe["error"] = _resized(pipe["aim"] - old - change_for[2], error_bits)
+        pipe["error"] = _resized(pipe["aim"] + old + change_for[2], error_bits)
+        pipe["taps"] = Cat(pipe["shift"] == shift for shift in range(MAX_SHIFT + 1))
         pipe["old"] = Mux(follows(pipe.stage, 2), value, old)
 
         pipe.advance()
-        change = _resized(pipe["error"] - change_for[1], error_bits) >> pipe["shift"]
+        change = ~_shifted(_resized(pipe["error"] + change_for[1], error_bits), pipe["taps"])
         pipe["change"] = _resized(change, width + 1)
         pipe["old"] = Mux(follows(pipe.stage, 1), value, pipe["old"])
         for behind, forwarded in change_for.items():
@@ -119,6 +121,13 @@ class QTable(wiring.Component):
         m.d.comb += value.eq(pipe["old"] + pipe["change"])
         assert pipe.stage + 1 == self.UPDATE_LATENCY
         return pipe["valid"], pipe["entry"], value
+
+
+def _shifted(value: Value, taps: Value) -> Value:
+    """`value` shifted down by a one-hot amount: a level of logic less than a barrel shifter."""
+    sign = value[-1]
+    bits = [*value, *[sign] * len(taps)]
+    return Cat((Cat(bits[bit:][: len(taps)]) & taps).any() for bit in range(len(value))).as_signed()
 
 
 def _resized(value: Value, width: int) -> Value:

@@ -309,7 +309,8 @@ class StreamConfig(TabularConfig):
         for name in ("state", "action", "next_state"):
             transitions[name][crowded] = rng.random(np.count_nonzero(crowded)) < 0.3
         wild = rng.random(count) < 0.05
-        transitions[wild] = random_values(learner.transition, (np.count_nonzero(wild),), rng)
+        for name in ("state", "action", "next_state"):
+            transitions[name][wild] = random_values(learner.transition[name], (count,), rng)[wild]
         return transitions
 
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
