@@ -122,7 +122,14 @@ def _synthesise(files: dict[str, str], board: Board) -> Path:
 
 def _placer_inputs(board: Board) -> list[str]:
     suffix = board.family.constraints
-    return [*board.placer_options, "-q", "--json", f"{NAME}.json", f"--{suffix}", f"{NAME}.{suffix}"]
+    return [
+        *board.placer_options,
+        "-q",
+        "--json",
+        f"{NAME}.json",
+        f"--{suffix}",
+        f"{NAME}.{suffix}",
+    ]
 
 
 def _route(synthesised: Path, board: Board, seed: int) -> Path:
@@ -142,7 +149,9 @@ def _route(synthesised: Path, board: Board, seed: int) -> Path:
                 yowasp.run(board.family.placer, options, folder=folder)
             except ToolError as error:
                 if "legal placement" in str(error):
-                    raise fit.too_full(_read(synthesised / "packed.json")["utilization"], board) from None
+                    raise fit.too_full(
+                        _read(synthesised / "packed.json")["utilization"], board
+                    ) from None
                 raise
         for name in inputs:
             (folder / name).unlink()

@@ -30,7 +30,11 @@ class Ice40Pll:
         for divide, multiply, shift in product(range(1, 17), range(1, 129), range(1, 7)):
             pll = cls(input_mhz, divide, multiply, shift)
             compared = input_mhz / divide
-            if 10 <= compared <= 133 and 533 <= compared * multiply <= 1066 and 16 <= pll.mhz <= 275:
+            if (
+                10 <= compared <= 133
+                and 533 <= compared * multiply <= 1066
+                and 16 <= pll.mhz <= 275
+            ):
                 yield pll
 
     @property

@@ -10,7 +10,6 @@ from rlfabric.hdl.storage import HOST_READ_LATENCY, host_port
 from rlfabric.models.layout import WORD_BITS, width_of
 from rlfabric.models.registers import Field, RegisterMap, Role
 
-
 _WORD_INDEX_BITS = (WORD_BITS - 1).bit_length()
 
 

@@ -20,7 +20,9 @@ class Bridge(wiring.Component):
     request that stops for `timeout_bits` bit times.
     """
 
-    def __init__(self, *, address_bits: int, divisor: int, timeout_bits: int = TIMEOUT_BITS) -> None:
+    def __init__(
+        self, *, address_bits: int, divisor: int, timeout_bits: int = TIMEOUT_BITS
+    ) -> None:
         self._divisor, self._timeout = divisor, timeout_bits * divisor
         super().__init__(
             {"rx": In(1, init=1), "tx": Out(1, init=1), "bus": Out(word_bus(address_bits))}

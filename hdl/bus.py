@@ -71,14 +71,19 @@ class BusAdapter(wiring.Component):
         word = Signal(range(registers.data_bits // WORD_BITS))
         last_word, last_entry = Signal.like(word), Signal.like(entries.entry)
         entry = Signal(registers.offset_bits)
-        mapped = Signal()
+        mapped, whole, sweeping = Signal(), Signal(), Signal()
         m.d.comb += [
             self.lane.eq(address.lane),
             entries.field.eq(address.field),
             entries.entry.eq(entry),
             words.read_data.eq(Mux(mapped, buffer.word_select(word, WORD_BITS), 0)),
         ]
-        m.d.sync += [entries.start.eq(0), words.done.eq(0)]
+        m.d.sync += [
+            entries.start.eq(0),
+            words.done.eq(0),
+            whole.eq(word == Mux(entries.write, last_word, 0)),
+            sweeping.eq(entries.write & address.fill & (entry != last_entry)),
+        ]
 
         with m.FSM():
             with m.State("wait"):
@@ -107,7 +112,7 @@ class BusAdapter(wiring.Component):
             with m.State("dispatch"):
                 with m.If(entries.write):
                     m.d.sync += buffer.word_select(word, WORD_BITS).eq(words.write_data)
-                with m.If(mapped & (word == Mux(entries.write, last_word, 0))):
+                with m.If(mapped & whole):
                     m.next = "start"
                 with m.Else():
                     m.next = "answer"
@@ -126,7 +131,7 @@ class BusAdapter(wiring.Component):
                     m.next = "sweep"
 
             with m.State("sweep"):
-                with m.If(entries.write & address.fill & (entry != last_entry)):
+                with m.If(sweeping):
                     m.d.sync += entry.eq(entry + 1)
                     m.next = "start"
                 with m.Else():

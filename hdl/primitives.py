@@ -23,12 +23,13 @@ class Ram(wiring.Component):
 
     def __init__(self, *, width: int, depth: int, init: Sequence[int] = ()) -> None:
         self._memory = memory.Memory(shape=width, depth=depth, init=init, attrs={"no_rw_check": 1})
+        self._ports = self._memory.write_port(), self._memory.read_port(domain="comb")
         super().__init__(ram_ports(width=width, depth=depth))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.memory = self._memory
-        write, read = self._memory.write_port(), self._memory.read_port(domain="comb")
+        write, read = self._ports
         m.d.comb += [
             write.addr.eq(self.write_address),
             write.data.eq(self.write_data),

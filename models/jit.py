@@ -20,7 +20,9 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
     That lets Numba leave out reference counting, which otherwise takes most of a step's time.
     """
-    return cast(Callable[P, R], numba.njit(function, _nrt=False, boundscheck=True, forceinline=True))
+    return cast(
+        Callable[P, R], numba.njit(function, _nrt=False, boundscheck=True, forceinline=True)
+    )
 
 
 @compiled

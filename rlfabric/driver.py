@@ -164,7 +164,9 @@ class Driver:
             columns = np.broadcast_arrays(*(np.ravel(inputs[name]) for name in names))
         except ValueError:
             raise InputError("the members of the inputs must all be of one length") from None
-        records = in_range("input", config.input, np.asarray(np.rec.fromarrays(columns, names=names)))
+        records = in_range(
+            "input", config.input, np.asarray(np.rec.fromarrays(columns, names=names))
+        )
         return self._backend.exchange(len(records), records, self._lane(lane))
 
     def cycles(self, lane: int = 0) -> int | None:

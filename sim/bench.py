@@ -89,7 +89,9 @@ class Bench:
             dut.bus_write_data.value = access.words[index] if access.words else 0
             dut.bus_request.value = 1
             try:
-                await with_timeout(RisingEdge(dut.bus_done), self._script.patience * PERIOD_NS, "ns")
+                await with_timeout(
+                    RisingEdge(dut.bus_done), self._script.patience * PERIOD_NS, "ns"
+                )
             except SimTimeoutError:
                 raise Fault(f"the bus did not answer at address {address:#x}") from None
             await self._edge

@@ -9,7 +9,7 @@ from numpy.ctypeslib import ndpointer
 
 from rlfabric.ground.errors import CheckError
 from rlfabric.hdl.core import Core
-from rlfabric.hdl.verilog import to_verilog
+from rlfabric.hdl.verilog import to_verilog, without_memory_contents
 from rlfabric.models.layout import Array
 from rlfabric.models.registers import Words
 from rlfabric.sim.compiler import Recipe, compile_design
@@ -32,7 +32,7 @@ class CompiledCore:
 
     def __init__(self, core: Core) -> None:
         self._patience = core.patience
-        path = compile_design(to_verilog(Fixture(core)), _RECIPE)
+        path = compile_design(without_memory_contents(to_verilog(Fixture(core))), _RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64
         words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))
@@ -52,7 +52,9 @@ class CompiledCore:
         addresses, writes = np.array(addresses, np.uint32), np.array(writes, np.uint8)
         words = np.array(words, np.uint32)
         for first in range(0, len(addresses), _ACCESSES_PER_CALL):
-            batch = [part[first : first + _ACCESSES_PER_CALL] for part in (addresses, writes, words)]
+            batch = [
+                part[first : first + _ACCESSES_PER_CALL] for part in (addresses, writes, words)
+            ]
             count = len(batch[0])
             done = self._library.simulation_access(self._handle, count, *batch, self._patience)
             if done < count:

@@ -17,7 +17,7 @@ from pathlib import Path
 from rlfabric.ground.cache import cached
 from rlfabric.ground.progress import task
 from rlfabric.ground.tools import run_tool
-from rlfabric.hdl.verilog import TOP, without_memory_contents
+from rlfabric.hdl.verilog import TOP
 from rlfabric.sim.verilator import Verilator, find_verilator
 
 _VERILATOR_FLAGS = (
@@ -55,7 +55,6 @@ def cxx_version() -> str:
 def compile_design(verilog: str, recipe: Recipe) -> Path:
     """The linked file. It is cached by the Verilog, the recipe and the tools' versions."""
     compiler, verilator = cxx_version(), find_verilator()
-    verilog = without_memory_contents(verilog)
     tools = [verilator.version, compiler, platform.machine(), *_CXX_FLAGS]
 
     def make(folder: Path) -> None:

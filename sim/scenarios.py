@@ -82,7 +82,9 @@ def _scenario(
     states = [model.state for model in models if steps]
     scene = Scene(
         setup=setup,
-        inputs=[to_integers(config.input, each) for each in inputs if config.input and each is not None],
+        inputs=[
+            to_integers(config.input, each) for each in inputs if config.input and each is not None
+        ],
         idle_chance=stalls[0],
         stall_chance=stalls[1],
         actions=actions,
@@ -105,7 +107,9 @@ def compared_fields(config: Config) -> list[str]:
     ]
 
 
-def _run_in_pieces(core: Core, steps: int, rng: np.random.Generator) -> list[Access | Wait | Finish]:
+def _run_in_pieces(
+    core: Core, steps: int, rng: np.random.Generator
+) -> list[Access | Wait | Finish]:
     """Runs of odd lengths, with the host reading tables meanwhile, which pauses the pipeline."""
     config, lanes = core.config, range(core.config.lanes)
     cuts = np.unique(np.clip([0, 1, 3, *rng.integers(steps, size=2), steps], 0, steps))

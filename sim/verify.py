@@ -11,7 +11,7 @@ import numpy as np
 from rlfabric.ground.files import write_atomically
 from rlfabric.ground.progress import task
 from rlfabric.hdl.core import Core
-from rlfabric.hdl.verilog import to_verilog
+from rlfabric.hdl.verilog import to_verilog, without_memory_contents
 from rlfabric.models.config import Config, Probe
 from rlfabric.models.layout import Array, from_integers
 from rlfabric.models.model import Model
@@ -47,7 +47,8 @@ def verify_core(
 ) -> Verdict:
     """Run each of `scenarios` for `steps` steps a lane in cocotb on Verilator."""
     config = core.config
-    program = build_bench(to_verilog(core), waveform=waveform is not None)
+    verilog = without_memory_contents(to_verilog(core))
+    program = build_bench(verilog, waveform=waveform is not None)
     with task("Checking the gateware against its model"), tempfile.TemporaryDirectory() as name:
         folder, planned = Path(name), list(scenarios(core, make_model, steps))
         watched = [_port(lane, name) for lane in range(config.lanes) for name in _shown(config)]
@@ -65,7 +66,9 @@ def verify_core(
     ]
     lanes = range(config.lanes)
     first = next(iter(_shown(config)))
-    compared = sum(len(each.payloads[_port(lane, first)]) for each in observations for lane in lanes)
+    compared = sum(
+        len(each.payloads[_port(lane, first)]) for each in observations for lane in lanes
+    )
     return Verdict(compared, mismatches)
 
 

@@ -17,7 +17,7 @@ def rounding_noise(rounding: Rounding, draw: Value, dropped_bits: Value) -> Valu
     if rounding is Rounding.STOCHASTIC:
         return draw & dropped
     if rounding is Rounding.NEAREST:
-        return dropped & ~dropped.shift_right(1)
+        return dropped ^ dropped.shift_right(1)
     return Const(0, len(draw))
 
 

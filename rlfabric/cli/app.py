@@ -137,6 +137,9 @@ def table(
     as_json: Json = False,
 ) -> None:
     """Print the recorded builds."""
+    from rlfabric.survey.table import render
+
+    render([], form)  # refuses an unknown format
     _show(
         lambda: rlfabric.survey_table(out=out),
         lambda result: summaries.table(result, form),

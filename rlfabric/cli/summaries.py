@@ -23,7 +23,9 @@ def train(result: Result) -> str:
     lines = [f"Trained on {result['backend']} (simulated): {result['steps']:,} steps{cycles}."]
     for lane in result["lanes"]:
         shown = [
-            text.format(lane[key]) for key, text in _LANE_FIGURES.items() if lane.get(key) is not None
+            text.format(lane[key])
+            for key, text in _LANE_FIGURES.items()
+            if lane.get(key) is not None
         ]
         lines.append(f"  seed {lane['seed']}: {', '.join(shown)}")
     return "\n".join([*lines, *(f"  {path}" for path in result["files"].values())])

@@ -62,7 +62,9 @@ class LearningReport(Report):
         if self._problem and self._planner and isinstance(self._config, ClosedLoopConfig):
             gap = self._gaps[lane][self._totals[lane].steps] = self._planner.gap(policy)
             limit = self._config.environment.time_limit or EVALUATION_STEPS
-            mean_return = float(np.mean(self._problem.play(policy, limit, self._config.seed + lane)))
+            mean_return = float(
+                np.mean(self._problem.play(policy, limit, self._config.seed + lane))
+            )
         return {
             "episodes": self._episodes[lane],
             "saturations": saturations,

@@ -88,7 +88,9 @@ def read_document(path: Path) -> Document:
     origins: dict[KeyPath, str] = {}
     data = _parse(read_text(path, max_bytes=MAX_BYTES), str(path), origins)
     if not isinstance(data, dict):
-        raise InputError(f"{path}: is not a spec; begin with a key, as in `env: {{gymnasium: ...}}`")
+        raise InputError(
+            f"{path}: is not a spec; begin with a key, as in `env: {{gymnasium: ...}}`"
+        )
     return Document(str(path), data, path.parent, origins)
 
 

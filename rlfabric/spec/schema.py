@@ -82,7 +82,9 @@ def _explain(error: ErrorDetails, schema: type[Section]) -> str:
         case "missing":
             return "is missing; add it"
         case "model_type" | "dict_type":
-            return f"{given}is not a section; write `key: value` pairs, with a space after the colon"
+            return (
+                f"{given}is not a section; write `key: value` pairs, with a space after the colon"
+            )
         case "value_error":
             return given + error["msg"].removeprefix("Value error, ")
         case _:

@@ -19,26 +19,35 @@ _INDEX = re.compile(r"(\d{1,18})([.,]0{1,2})?", re.ASCII)  # a data frame may wr
 
 
 class _Numbering:
-    """States or actions. They are indices if every one is, and otherwise names."""
+    """States or actions: indices if every one in the first column is, and otherwise names.
 
-    def __init__(self, sheet: Sheet, *columns: str) -> None:
-        for column in columns:
+    Among indices, a name such as `end` in a later column is numbered after them.
+    """
+
+    def __init__(self, sheet: Sheet, first: str, *others: str) -> None:
+        for column in (first, *others):
             sheet.parse(column, _check_label)
-        labels = list(dict.fromkeys(cell for column in columns for cell in sheet.columns[column]))
-        matches = [_INDEX.fullmatch(label) for label in labels]
-        self.named = not all(matches)
-        numbers = [int(match[1]) for match in matches if match]
-        self.numbers = dict(zip(labels, range(len(labels)) if self.named else numbers, strict=True))
-        self.count = max(self.numbers.values()) + 1
+        self._indexed = all(map(_INDEX.fullmatch, set(sheet.columns[first])))
+        labels = dict.fromkeys(
+            cell for column in (first, *others) for cell in sheet.columns[column]
+        )
+        indices = {label: index for label in labels if (index := self._index(label)) is not None}
+        self._index_count = max(indices.values(), default=-1) + 1
+        self.named = [label for label in labels if label not in indices]
+        self.numbers = indices | {name: n for n, name in enumerate(self.named, self._index_count)}
+        self.count = self._index_count + len(self.named)
+
+    def _index(self, label: str) -> int | None:
+        match = _INDEX.fullmatch(label) if self._indexed else None
+        return int(match[1]) if match else None
 
     @property
     def names(self) -> Sequence[object]:
-        return list(self.numbers) if self.named else range(self.count)
+        return [*range(self._index_count), *self.named]
 
     def find(self, label: str) -> int | None:
-        if not self.named and (match := _INDEX.fullmatch(label)):
-            return int(match[1]) if int(match[1]) < self.count else None
-        return self.numbers.get(label)
+        index = self._index(label)
+        return index if index is not None and index < self._index_count else self.numbers.get(label)
 
 
 def _check_label(cell: str) -> None:
@@ -84,7 +93,7 @@ def _start_weights(start: Mapping[str, float], states: _Numbering, where: str) -
     for label, weight in start.items():
         state = states.find(label)
         if state is None:
-            near = nearest(label, states.numbers) if states.named else None
+            near = nearest(label, states.named)
             fix = f"did you mean {quote(near)}?" if near else "name one that it has"
             raise InputError(f"{where}: the table has no state {quote(label)}; {fix}")
         weights[state] += weight

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from rlfabric.models.fixed import Rounding
+from rlfabric.models.mdp import MAX_REWARD
 from rlfabric.models.tabular import defaults, schedule
 from rlfabric.models.tabular.config import AGE
 from rlfabric.spec.document import resolve, to_word
@@ -64,6 +65,14 @@ class External(Section):
     states: Annotated[Integer, Field(ge=1)]
     actions: Annotated[Integer, Field(ge=1)]
     reward_range: Annotated[list[Number], Field(min_length=2, max_length=2)] = [-1, 1]
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not -MAX_REWARD <= self.reward_range[0] <= self.reward_range[1] <= MAX_REWARD:
+            raise ValueError(
+                f"`reward_range` must have the lowest reward first, within ±{MAX_REWARD:g}"
+            )
+        return self
 
 
 class Env(Section):

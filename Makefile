@@ -1,0 +1,50 @@
+PYTHON ?= python3
+SPEC ?= FrozenLake8x8-v1
+BOARD ?= icebreaker
+
+BIN := .venv/bin
+READY := .venv/ready
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+# Recipes read these from the environment, so that the shell never parses a user's file name.
+override SPEC := $(value SPEC)
+export SPEC BOARD
+
+.PHONY: demo test sim bitstream lint bench results constraints clean
+
+demo: $(READY)
+	$(BIN)/rlfabric run "$$SPEC" --board "$$BOARD"
+
+test: $(READY)
+	$(PYTEST)
+
+sim: $(READY)
+	$(PYTEST) -m verilator
+
+bitstream: $(READY)
+	$(BIN)/rlfabric build "$$SPEC" --board "$$BOARD"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
+
+results: $(READY)
+	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.builds
+
+# Records the versions that are installed now as the ones to install.
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+clean:
+	rm -rf build dist .venv
+
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rlfabric needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	touch $@

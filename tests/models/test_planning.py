@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+import rlfabric
+from rlfabric.models import planning
+from rlfabric.models.planning import Planner
+from tests.problems import SIX_PROBLEMS, load_table, random_rows
+
+
+@pytest.mark.parametrize("name", SIX_PROBLEMS)
+def test_known_optimal_values(name):
+    env, expected = SIX_PROBLEMS[name]
+    mdp = rlfabric.load({"env": env}).problem.mdp
+    assert mdp.start @ Planner(mdp, 0.99).optimal_values == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_gap_of_taking_less_now_than_waiting_would_give(tmp_path):
+    rows = [(0, 0, 0, 1, 3, True), (0, 1, 0, 1, 1, False)]
+    planner = Planner(load_table(tmp_path, rows).problem.mdp, 0.75)
+    assert planner.gap(np.array([0])) == pytest.approx((4 - 3) / 4)
+    assert planner.gap(np.array([1])) == 0
+
+
+def test_a_gap_from_an_optimum_of_zero_is_undefined(tmp_path):
+    rows = [(0, 0, 0, 1, 0, True), (0, 1, 0, 1, -1, True)]
+    planner = Planner(load_table(tmp_path, rows).problem.mdp, 0.9)
+    assert [planner.gap(np.array([action])) for action in (0, 1)] == [0, None]
+
+
+def test_the_solver_for_large_problems_agrees_with_the_direct_one(tmp_path, monkeypatch):
+    mdp = load_table(
+        tmp_path, random_rows(30, 3, 4, reward=lambda rng, _: rng.normal())
+    ).problem.mdp
+    direct = Planner(mdp, 0.95).optimal_values
+    monkeypatch.setattr(planning, "_DIRECT_STATES", 0)
+    assert Planner(mdp, 0.95).optimal_values == pytest.approx(direct, rel=1e-8)
+
+
+def test_sampled_returns_match_those_of_gymnasium():
+    problem = rlfabric.load("FrozenLake-v1").problem
+    planner = Planner(problem.mdp, 0.99)
+    policy = planner.action_values(planner.optimal_values).argmax(axis=1)
+    sampled = planning.episode_returns(problem.mdp, policy, episodes=5000, max_steps=100, seed=0)
+    real = [problem.play(policy, 100, seed) for seed in range(10)]
+    assert sampled.mean() == pytest.approx(np.mean(real), abs=0.05)
