@@ -5,7 +5,7 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.bus import word_bus
-from rlfabric.models.config import Config
+from rlfabric.models.config import Config, State
 from rlfabric.models.layout import WORD_BITS
 
 
@@ -16,7 +16,9 @@ def boot_writes(config: Config) -> list[tuple[int, int]]:
     for lane in range(config.lanes):
         # A reset has cleared the registers, so only tables need zeros.
         tables = {field.name: field.zero for field in config.registers.state if field.shape}
-        state = {name: zero for name, zero in tables.items() if name not in config.preloaded()}
+        state: State = {
+            name: zero for name, zero in tables.items() if name not in config.preloaded()
+        }
         state |= config.settings(lane) | start
         for name, value in state.items():
             addresses, words = config.registers.encode(name, value, lane)

@@ -13,11 +13,9 @@ from rlfabric.models.registers import Field
 class Generator(wiring.Component):
     """xorshift64. `words` always has a word, and each transfer moves on to the next."""
 
-    words: Out(stream.Signature(WORD.width, always_valid=True))
-
     def __init__(self, field: Field) -> None:
         self.state = Register(field)
-        super().__init__()
+        super().__init__({"words": Out(stream.Signature(WORD.width, always_valid=True))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -69,12 +69,9 @@ def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
 class Cooldown(wiring.Component):
     """`over` is high from `cycles` clock cycles after the last `start`."""
 
-    start: In(1)
-    over: Out(1)
-
     def __init__(self, *, cycles: int) -> None:
         self._cycles = cycles
-        super().__init__()
+        super().__init__({"start": In(1), "over": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

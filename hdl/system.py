@@ -19,13 +19,9 @@ class System(wiring.Component):
         led: Changes every 2**`blink_bits` steps while lane 0 is busy, and stays lit when it is not.
     """
 
-    rx: In(1, init=1)
-    tx: Out(1, init=1)
-    led: Out(1)
-
     def __init__(self, core: Core, *, divisor: int, blink_bits: int = BLINK_BITS) -> None:
         self._core, self._divisor, self._blink_bits = core, divisor, blink_bits
-        super().__init__()
+        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "led": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -19,12 +19,11 @@ def _checked(divisor: int) -> int:
 class Receiver(wiring.Component):
     """Samples each bit in its middle. A byte with no stop bit is dropped."""
 
-    line: In(1, init=1)
-    bytes: Out(stream.Signature(8, always_ready=True))
-
     def __init__(self, *, divisor: int) -> None:
         self._divisor = _checked(divisor)
-        super().__init__()
+        super().__init__(
+            {"line": In(1, init=1), "bytes": Out(stream.Signature(8, always_ready=True))}
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -58,12 +57,9 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
-    bytes: In(stream.Signature(8))
-    line: Out(1, init=1)
-
     def __init__(self, *, divisor: int) -> None:
         self._divisor = _checked(divisor)
-        super().__init__()
+        super().__init__({"bytes": In(stream.Signature(8)), "line": Out(1, init=1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

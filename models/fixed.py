@@ -44,7 +44,7 @@ class Fixed:
         return np.asarray(np.rint(scaled), np.int64)
 
     def decode(self, integers: ArrayLike) -> Array:
-        return np.asarray(integers) * self.resolution
+        return np.asarray(np.multiply(integers, self.resolution))
 
     def __str__(self) -> str:
         return (

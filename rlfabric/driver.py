@@ -1,7 +1,7 @@
 """One driver for every back end: same calls, same seed, same bits."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError, InputError, quote, suggest
 from rlfabric.models.config import MAX_STEPS
-from rlfabric.models.layout import Array, pack, unpack, words_of
+from rlfabric.models.layout import Array, Record, pack, record, unpack, words_of
 from rlfabric.models.registers import Words, in_range
 from rlfabric.sim.compiled import CompiledCore
 
@@ -156,17 +156,7 @@ class Driver:
             raise InputError("this design has no streams; take its steps with `run`")
         if not config.input:
             return self._backend.exchange(_steps(inputs), None, self._lane(lane))
-        names = list(config.input)
-        given = inputs.dtype.names if isinstance(inputs, np.ndarray) else inputs
-        if isinstance(inputs, int) or not given or sorted(given) != sorted(names):  # type: ignore[arg-type]
-            raise InputError(f"each input must have exactly the members {', '.join(names)}")
-        try:
-            columns = np.broadcast_arrays(*(np.ravel(inputs[name]) for name in names))
-        except ValueError:
-            raise InputError("the members of the inputs must all be of one length") from None
-        records = in_range(
-            "input", config.input, np.asarray(np.rec.fromarrays(columns, names=names))
-        )
+        records = _records(config.input, inputs)
         return self._backend.exchange(len(records), records, self._lane(lane))
 
     def cycles(self, lane: int = 0) -> int | None:
@@ -191,6 +181,16 @@ class Driver:
         if lane not in range(self._design.config.lanes):
             raise InputError(f"lane {lane} is not from 0 to {self._design.config.lanes - 1}")
         return lane
+
+
+def _records(layout: Record, inputs: Any) -> Array:
+    names = getattr(getattr(inputs, "dtype", None), "names", inputs)
+    if not isinstance(names, Iterable) or sorted(names) != sorted(layout):
+        raise InputError(f"each input must have exactly the members {', '.join(layout)}")
+    columns = {name: in_range(name, bits, np.ravel(inputs[name])) for name, bits in layout.items()}
+    if len({len(column) for column in columns.values()} - {1}) > 1:
+        raise InputError("the members of the inputs must all be of one length")
+    return record(layout, **columns)
 
 
 def _steps(steps: object) -> int:

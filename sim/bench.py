@@ -41,6 +41,11 @@ class Bench:
         names = (f"lanes_{lane}_{suffix}" for lane in range(self._script.lanes))
         return [getattr(self._dut, name) for name in names if hasattr(self._dut, name)]
 
+    def _stream(self, prefix: str) -> list[Any]:
+        """Its valid, ready and payload. A stream that cannot stall has None for ready."""
+        parts = "valid", "ready", "payload"
+        return [getattr(self._dut, f"{prefix}_{part}", None) for part in parts]
+
     async def play(self, scene: Scene) -> Observed:
         observed = Observed({name: [] for name in self._script.watched})
         await self._reset()
@@ -109,9 +114,7 @@ class Bench:
         raise Fault(f"the run did not finish within {patience} clock cycles")
 
     async def _feed(self, prefix: str, beats: deque[int], idle_chance: float) -> None:
-        valid, ready, payload = (
-            getattr(self._dut, f"{prefix}_{name}") for name in ("valid", "ready", "payload")
-        )
+        valid, ready, payload = self._stream(prefix)
         while beats:
             while self._rng.random() < idle_chance:
                 valid.value, payload.value = 0, self._rng.getrandbits(len(payload))
@@ -123,14 +126,11 @@ class Bench:
         valid.value = 0
 
     async def _watch(self, scene: Scene, observed: Observed) -> None:
-        streams = [
-            (name, *(getattr(self._dut, f"{name}_{part}", None) for part in _STREAM_PARTS))
-            for name in self._script.watched
-        ]
-        stalled: dict[str, int] = {}
+        streams = {name: self._stream(name) for name in self._script.watched}
+        stalled: dict[str, int | None] = {}
         while True:
             await self._edge
-            for name, valid, ready, payload in streams:
+            for name, (valid, ready, payload) in streams.items():
                 offered = int(payload.value) if valid.value else None
                 if stalled.pop(name, offered) != offered:
                     observed.fault = f"{name} withdrew or changed a payload while it was stalled"
@@ -141,9 +141,6 @@ class Bench:
                         stalled[name] = offered
                 if ready is not None:
                     ready.value = self._rng.random() >= scene.stall_chance
-
-
-_STREAM_PARTS = "valid", "ready", "payload"
 
 
 @cocotb.test()

@@ -49,11 +49,11 @@ def run_cocotb(
         "COCOTB_RESULTS_FILE": str(results),
         "COCOTB_TRUST_INERTIAL_WRITES": "1",
         "COCOTB_RANDOM_SEED": "1",
-        "COCOTB_TEST_FILTER": ".",
+        "COCOTB_TEST_FILTER": "",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
     arguments = ["+verilator+rand+reset+2", "+verilator+seed+1", *["--trace"] * waveform]
-    command = [sys.executable, "-m", "rlfabric.sim.cocotb_launch", module, program, *arguments]
+    command = [sys.executable, "-m", "rlfabric.sim.cocotb_launch", module, str(program), *arguments]
     run_tool("cocotb", command, folder=folder, env={**settings, **(env or {})})
 
     cases = list(ElementTree.parse(results).iter("testcase"))

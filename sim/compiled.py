@@ -42,8 +42,9 @@ class CompiledCore:
         library.simulation_access.argtypes = [handle, count, words, flags, words, count]
         library.simulation_access.restype = count
         size = ctypes.c_uint32
-        library.simulation_exchange.argtypes = [handle, size, count, *[words, size] * 2, count]
-        library.simulation_exchange.restype = ctypes.c_bool
+        exchange = library.simulation_exchange
+        exchange.argtypes = [handle, size, count, words, size, words, size, count]
+        exchange.restype = ctypes.c_bool
         self._handle = library.simulation_open()
         weakref.finalize(self, library.simulation_close, self._handle)
 

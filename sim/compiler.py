@@ -61,7 +61,7 @@ def compile_design(verilog: str, recipe: Recipe) -> Path:
         with task(f"Compiling the gateware for {recipe.purpose}"):
             _build(verilog, recipe, verilator, tools, folder)
 
-    inputs = [verilog, repr(recipe), recipe.main.read_bytes(), *_VERILATOR_FLAGS, *tools]
+    inputs = [verilog, repr(recipe), recipe.main.read_text(), *_VERILATOR_FLAGS, *tools]
     return cached("simulators", inputs, make) / "design"
 
 
@@ -85,7 +85,7 @@ def _build(
                 options = [level, *recipe.defines]
                 jobs.append(pool.submit(_compile, unit, options, verilator, unit.parent))
         objects = [job.result() for job in jobs]
-    link = [*cxx(), "-pthread", *objects, *recipe.link_flags, "-o", "design"]
+    link = [*cxx(), "-pthread", *map(str, objects), *recipe.link_flags, "-o", "design"]
     run_tool("The linker", link, folder=folder)
     shutil.rmtree(folder / "generated")
 

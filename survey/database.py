@@ -48,7 +48,7 @@ _JSON_COLUMNS = "spec", "tools"
 
 @dataclass(frozen=True)
 class Database:
-    """Each call is one transaction, so neither Ctrl-C nor a second writer can leave half a record."""
+    """Each call is one transaction, so no Ctrl-C or second writer can leave half a record."""
 
     path: Path
 

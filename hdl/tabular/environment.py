@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl import alias
 from rlfabric.hdl.generator import Generator
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import flow, shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.storage import Queue, Register, Table
@@ -34,9 +35,9 @@ class Environment(wiring.Component):
             Table(fields[name], config.tables[name] if preload else None)
             for name in ("outcomes", "starts", "rewards")
         )
-        self._blocks = [self._episodes, self._next_actions, self._max_steps]
+        self._blocks: list[Stored] = [self._episodes, self._next_actions, self._max_steps]
         self._blocks += [self._outcomes, self._starts, self._rewards]
-        self.stored = [self._generator.state, *self._blocks]
+        self.stored: list[Stored] = [self._generator.state, *self._blocks]
         super().__init__(
             {
                 "step": In(1),

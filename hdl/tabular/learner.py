@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.generator import Generator
-from rlfabric.hdl.kernel import probe_ports
+from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow, shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.storage import Queue, Register
@@ -51,7 +51,7 @@ class Learner(wiring.Component):
         self._gamma = Register(fields["gamma"])
         self._statistics = Statistics(config, fields)
         self._pending = Queue(fields["pending"]) if config.lag else None
-        self.stored = [
+        self.stored: list[Stored] = [
             self._generator.state,
             self._table,
             self._gamma,

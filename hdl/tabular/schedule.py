@@ -6,6 +6,7 @@ from amaranth import Module, Mux
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.storage import Register, Table
 from rlfabric.models.registers import Field
@@ -17,15 +18,12 @@ class Schedule(wiring.Component):
 
     LATENCY = Table.LATENCY
 
-    step: In(1)
-    rates: Out(shape_of(RATES))
-
     def __init__(self, fields: Mapping[str, Field]) -> None:
         self._table = Table(fields["schedule"])
         self._progress = Register(fields["progress"])
         self._increment = Register(fields["progress_step"])
-        self.stored = [self._table, self._progress, self._increment]
-        super().__init__()
+        self.stored: list[Stored] = [self._table, self._progress, self._increment]
+        super().__init__({"step": In(1), "rates": Out(shape_of(RATES))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter
 
 from rlfabric.ground.files import write_atomically
 from rlfabric.models.layout import Array
@@ -73,15 +73,13 @@ def _draw_map(axes: Axes, grid: Grid, q: Array) -> None:
 
 
 def _draw_table(axes: Axes, problem: Problem, q: Array) -> None:
-    states = np.flatnonzero(~np.ma.getmaskarray(q)[:, 0])
+    states = np.flatnonzero(~np.ma.getmaskarray(q)[:, 0]).tolist()
     axes.imshow(q[states].T, cmap="summer", aspect="auto", interpolation="nearest")
     size = float(np.clip(2000 / len(states), 1, 40))
     axes.scatter(range(len(states)), q[states].argmax(axis=1), s=size, color="black", linewidths=0)
     state_names = [problem.state_names[state] for state in states]
     for axis, names in ((axes.xaxis, state_names), (axes.yaxis, problem.action_names)):
-        ticks = np.arange(len(names))
-        if len(names) > _MOST_LABELS:
-            ticks = MaxNLocator(integer=True).tick_values(0, len(names) - 1)[:-1].astype(int)
+        ticks = range(0, len(names), 1 if len(names) <= _MOST_LABELS else len(names) // 10)
         axis.set_ticks(ticks, [names[tick][:_LABEL_LENGTH] for tick in ticks], parse_math=False)
     if max(map(len, state_names)) > 3:
         axes.tick_params(axis="x", labelrotation=90)

@@ -72,8 +72,8 @@ def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Docum
     for field in config.fields():
         if (entries := config.lanes * prod(field.padded_shape)) > MAX_ENTRIES:
             raise InputError(
-                f"{document.source}: the `{field.name}` table would have {entries:,} entries over "
-                f"all lanes, past the limit of {MAX_ENTRIES:,}; use fewer lanes or a smaller problem"
+                f"{document.source}: the `{field.name}` table would have {entries:,} entries in "
+                f"all, past the limit of {MAX_ENTRIES:,}; use fewer lanes or a smaller problem"
             )
     return TabularDesign(
         name=name or (problem.name if problem else "external"),

@@ -27,6 +27,6 @@ class Problem:
     state_names: Sequence[str]
     action_names: Sequence[str]
     locate_reward: Callable[[float], str]  # where a reward was given, for messages
-    # The returns of greedy episodes in the real environment, given a policy, a step limit and a seed.
+    # From a policy, a step limit and a seed to the returns of episodes in the real environment.
     play: Callable[[Array, int, int], Array]
     grid: Grid | None = None

@@ -64,7 +64,7 @@ Text = Annotated[str, BeforeValidator(lambda value: str(value) if value else val
 class External(Section):
     states: Annotated[Integer, Field(ge=1)]
     actions: Annotated[Integer, Field(ge=1)]
-    reward_range: Annotated[list[Number], Field(min_length=2, max_length=2)] = [-1, 1]
+    reward_range: tuple[Number, Number] = (-1.0, 1.0)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -77,7 +77,7 @@ class External(Section):
 
 class Env(Section):
     gymnasium: Text | None = None
-    options: Annotated[dict[str, Any], BeforeValidator(resolve)] = {}
+    options: Annotated[dict[str, Any], BeforeValidator(resolve)] = Field(default_factory=dict)
     table: Text | None = None
     start: Annotated[dict[str, float], BeforeValidator(_weights)] | None = None
     external: External | None = None

@@ -67,7 +67,7 @@ class Host:
         await FallingEdge(self.dut.led)
         await RisingEdge(self.dut.led)
         assert await self.read("busy") == 1
-        await ClockCycles(self.dut.clk, steps)
+        await ClockCycles(self.dut.clk, steps * self.design.core().interval)
         assert (await self.read("busy"), int(self.dut.led.value)) == (0, 1)
         await self.expect_state_of(model)
 

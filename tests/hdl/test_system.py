@@ -3,10 +3,11 @@ import json
 import pytest
 
 import rlfabric
+from benchmarks.problems import random_rows
 from rlfabric.hdl.system import System
 from rlfabric.hdl.verilog import to_verilog
 from rlfabric.sim.cocotb_runner import build_bench, run_cocotb
-from tests.problems import random_rows, write_table
+from tests.problems import write_table
 
 
 @pytest.mark.verilator

@@ -2,14 +2,18 @@ import numpy as np
 import pytest
 
 import rlfabric
+from benchmarks.problems import GYMNASIUM, random_rows
 from rlfabric.models import planning
 from rlfabric.models.planning import Planner
-from tests.problems import SIX_PROBLEMS, load_table, random_rows
+from tests.problems import load_table
+
+OPTIMAL_VALUES = 0.542, 0.415, -12.248, -46.353, 6.327, 2.248
 
 
-@pytest.mark.parametrize("name", SIX_PROBLEMS)
-def test_known_optimal_values(name):
-    env, expected = SIX_PROBLEMS[name]
+@pytest.mark.parametrize(
+    ("env", "expected"), list(zip(GYMNASIUM.values(), OPTIMAL_VALUES, strict=True))
+)
+def test_known_optimal_values(env, expected):
     mdp = rlfabric.load({"env": env}).problem.mdp
     assert mdp.start @ Planner(mdp, 0.99).optimal_values == pytest.approx(expected, abs=5e-4)
 

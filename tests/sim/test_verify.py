@@ -6,6 +6,7 @@ import pytest
 from amaranth import Const
 
 import rlfabric
+from benchmarks.problems import random_rows
 from rlfabric import CheckError
 from rlfabric.hdl.primitives import ForwardingRam
 from rlfabric.hdl.tabular import learner, table, target
@@ -14,7 +15,7 @@ from rlfabric.models.fixed import Rounding
 from rlfabric.models.tabular.kernels import ClosedLoopModel
 from rlfabric.sim.cocotb_runner import build_bench, run_cocotb
 from rlfabric.spec.locate import examples
-from tests.problems import external, load_table, random_rows
+from tests.problems import external, load_table
 
 pytestmark = pytest.mark.verilator
 

@@ -1,4 +1,4 @@
-"""A cocotb bench for the Q table: updates that collide at every distance, with rows read between."""
+"""A cocotb bench for the Q table: updates collide at every distance while rows are read."""
 
 import random
 

@@ -3,18 +3,10 @@
 import pytest
 
 import rlfabric
+from benchmarks.problems import GENERATED, GYMNASIUM, lock_rows
 from rlfabric import Driver
 from rlfabric.models.planning import Planner
-from tests.problems import SIX_PROBLEMS, load_table, lock_rows, random_rows
-
-PROBLEMS = {
-    "large": random_rows(30, 4, 3, reward=lambda rng, _: 1e9 * rng.random()),
-    "tiny and sparse": random_rows(60, 3, 2, reward=lambda _, state: 1e-9 * (state == 7)),
-    "negative": random_rows(40, 3, 3, reward=lambda rng, _: -1000 * rng.random(), ending=0.02),
-    "both signs": random_rows(20, 5, 3, reward=lambda rng, _: rng.normal(), ending=0.1),
-    "a trap": random_rows(30, 4, 2, reward=lambda rng, state: rng.random() if state else -1e5),
-    "a long lock": lock_rows(30),
-}
+from tests.problems import load_table
 
 
 def gap_after_training(design):
@@ -25,14 +17,14 @@ def gap_after_training(design):
     return planner.gap(driver.read("q").argmax(axis=1))
 
 
-@pytest.mark.parametrize("name", SIX_PROBLEMS)
+@pytest.mark.parametrize("name", GYMNASIUM)
 def test_the_benchmarks_are_learnt(name):
-    assert gap_after_training(rlfabric.load({"env": SIX_PROBLEMS[name][0]})) <= 0.01
+    assert gap_after_training(rlfabric.load({"env": GYMNASIUM[name]})) <= 0.01
 
 
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", GENERATED)
 def test_other_rewards_are_learnt(tmp_path, name):
-    assert gap_after_training(load_table(tmp_path, PROBLEMS[name])) <= 0.01
+    assert gap_after_training(load_table(tmp_path, GENERATED[name])) <= 0.01
 
 
 def test_a_reward_that_fades_over_a_long_way_gets_more_bits(tmp_path):

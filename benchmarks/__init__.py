@@ -1,0 +1,1 @@
+"""Long measurements. Each rewrites its own table in docs/results.md."""
