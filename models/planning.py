@@ -20,10 +20,11 @@ class Planner:
     def __init__(self, mdp: Mdp, gamma: float) -> None:
         self.mdp = mdp
         outcomes, pairs = mdp.outcomes, mdp.states * mdp.actions
-        weights = gamma * outcomes["probability"] * ~outcomes["terminated"]
-        self._onward = sparse.csr_array(
+        weights = outcomes["probability"] * ~outcomes["terminated"]
+        self._chances = sparse.csr_array(
             (weights, (mdp.pairs, outcomes["next_state"])), shape=(pairs, mdp.states)
         )
+        self._onward = gamma * self._chances
         self._reward = np.bincount(mdp.pairs, outcomes["probability"] * outcomes["reward"], pairs)
         self._first_pairs = np.arange(mdp.states) * mdp.actions
 
@@ -42,6 +43,18 @@ class Planner:
             change = onward @ change
             values += change
         return values
+
+    def expected_return(self, policy: Array, max_steps: int) -> float:
+        """The undiscounted return of an episode that is cut off at `max_steps`."""
+        chosen = self._first_pairs + policy
+        onward, reward = self._chances[chosen].T, self._reward[chosen]
+        running, total = self.mdp.start, 0.0
+        for _ in range(max_steps):
+            total += float(running @ reward)
+            running = onward @ running
+            if running.sum() < _TOLERANCE:
+                break
+        return total
 
     @cached_property
     def optimal_values(self) -> Array:

@@ -19,12 +19,12 @@ class Environment(wiring.Component):
     """`step` gives the next environment its turn, and its transition follows `LATENCY` cycles on.
 
     Each transition must be answered on `actions`, in order, before that environment's next turn.
-    With `preload` off, the MDP's tables are left for the host to write.
+    Unless it is `physical`, the MDP's tables are left for the host to write.
     """
 
     LATENCY = Queue.LATENCY + 2 * Table.LATENCY + 1
 
-    def __init__(self, config: EnvironmentConfig, transition: Record, *, preload: bool) -> None:
+    def __init__(self, config: EnvironmentConfig, transition: Record, *, physical: bool) -> None:
         self._config = config
         fields = {field.name: field for field in config.fields()}
         self._generator = Generator(fields["environment_generator"])
@@ -32,7 +32,7 @@ class Environment(wiring.Component):
         self._next_actions = Queue(fields["next_actions"])
         self._max_steps = Register(fields["max_steps"])
         self._outcomes, self._starts, self._rewards = (
-            Table(fields[name], config.tables[name] if preload else None)
+            Table(fields[name], config.tables[name] if physical else None)
             for name in ("outcomes", "starts", "rewards")
         )
         self._blocks: list[Stored] = [self._episodes, self._next_actions, self._max_steps]

@@ -15,9 +15,9 @@ from rlfabric.models.tabular.config import ClosedLoopConfig, StreamConfig
 class ClosedLoopKernel(Kernel):
     """One update a clock cycle, given enough environments and lag to fill the two loops."""
 
-    def __init__(self, config: ClosedLoopConfig, rule: RuleStage, *, preload: bool) -> None:
+    def __init__(self, config: ClosedLoopConfig, rule: RuleStage, *, physical: bool) -> None:
         self._learner = learner = Learner(config.learner, rule, lead=Environment.LATENCY)
-        self._env = Environment(config.environment, config.learner.transition, preload=preload)
+        self._env = Environment(config.environment, config.learner.transition, physical=physical)
         turn = learner.action_latency + 1
         super().__init__(
             config,

@@ -47,7 +47,7 @@ def build_and_record(
 ) -> Result:
     """`quality` is what is known of how well the design learns."""
     check_memory(design.config, board)
-    routed = build_bitstream(design.core(preload=True), board, clock_mhz=clock_mhz)
+    routed = build_bitstream(design.core(physical=True), board, clock_mhz=clock_mhz)
     figures = _figures(design, routed)
     record = Record(
         name=design.name,

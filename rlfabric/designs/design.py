@@ -47,14 +47,14 @@ class Design(ABC):
     def model(self, lane: int) -> Model: ...
 
     @abstractmethod
-    def kernel(self, *, preload: bool) -> Kernel:
-        """One lane's datapath. Without `preload`, its tables are left for the host to write."""
+    def kernel(self, *, physical: bool) -> Kernel:
+        """One lane's datapath. For a bitstream it is `physical`: its tables are preloaded."""
 
     @abstractmethod
     def report(self) -> Report: ...
 
-    def core(self, *, preload: bool = False) -> Core:
-        return Core(self.config, lambda: self.kernel(preload=preload))
+    def core(self, *, physical: bool = False) -> Core:
+        return Core(self.config, lambda: self.kernel(physical=physical))
 
     @property
     def design_id(self) -> str:

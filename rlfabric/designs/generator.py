@@ -50,7 +50,7 @@ class GeneratorDesign(Design):
     def model(self, lane: int) -> GeneratorModel:
         return GeneratorModel(self.config, lane)
 
-    def kernel(self, *, preload: bool) -> GeneratorKernel:
+    def kernel(self, *, physical: bool) -> GeneratorKernel:
         return GeneratorKernel(self.config)
 
     def report(self) -> Report:

@@ -1,6 +1,7 @@
 """How well a tabular learner did: its curve, its policy, and that policy's exact worth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,87 +15,104 @@ from rlfabric.models.planning import Planner
 from rlfabric.models.tabular.config import EVENTS, ClosedLoopConfig, TabularConfig
 from rlfabric.spec.problem import EVALUATION_STEPS, Problem
 
-_GAP_POINTS = 64
+_SCORED_POINTS = 64
 _STEPS_PER_ENTRY_READ = 20  # keeps reading the table from outweighing the training
+_CURVES = "gap", "greedy_return", "exploring_return"
 
 
 @dataclass
-class _Totals:
-    steps: int = 0
+class _Lane:
     episodes: int = 0
-    reward_sum: int = 0
+    reward_sum: int = 0  # as last read
+    unclaimed: float = 0  # reward since an episode last ended
+    curves: dict[str, dict[int, float]] = field(default_factory=lambda: {n: {} for n in _CURVES})
 
 
 class LearningReport(Report):
-    def __init__(self, title: str, config: TabularConfig, problem: Problem | None) -> None:
-        self._title, self._config, self._problem = title, config, problem
-        self._planner = Planner(problem.mdp, config.learner.gamma) if problem else None
-        lanes = range(config.lanes)
-        self._totals = [_Totals() for _ in lanes]
-        self._episodes, self._unclaimed = [0 for _ in lanes], [0.0 for _ in lanes]
-        self._returns: list[dict[int, float]] = [{} for _ in lanes]
-        self._gaps: list[dict[int, float | None]] = [{} for _ in lanes]
-        self._q: dict[int, Array] = {}
+    """For a learner whose environment is unknown, so that its policy cannot be scored."""
+
+    def __init__(self, config: TabularConfig) -> None:
+        self._config = config
+        self._lanes = [_Lane() for _ in range(config.lanes)]
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
-        learner, before = self._config.learner, self._totals[lane]
-        now = self._totals[lane] = _Totals(steps, int(read("episodes")), int(read("reward_sum")))
-        episodes = (now.episodes - before.episodes) & EVENTS.highest
-        half = -learner.reward_sum.lowest
-        reward = (now.reward_sum - before.reward_sum + half) % (2 * half) - half
-        self._episodes[lane] += episodes
-        self._unclaimed[lane] += reward * learner.value.resolution
+        learner, seen = self._config.learner, self._lanes[lane]
+        reward_sum, half = int(read("reward_sum")), -learner.reward_sum.lowest
+        reward = (reward_sum - seen.reward_sum + half) % (2 * half) - half
+        episodes = (int(read("episodes")) - seen.episodes) & EVENTS.highest
+        seen.reward_sum = reward_sum
+        seen.episodes += episodes
+        seen.unclaimed += reward * learner.value.resolution
         if episodes:
-            self._returns[lane][steps] = self._unclaimed[lane] / episodes
-            self._unclaimed[lane] = 0.0
-
-        entries = learner.states * learner.actions
-        spacing = max(self._config.steps // _GAP_POINTS, _STEPS_PER_ENTRY_READ * entries)
-        if self._planner and steps - max(self._gaps[lane], default=0) >= spacing:
-            self._gaps[lane][steps] = self._planner.gap(read("q").argmax(axis=1))
+            seen.curves["exploring_return"][steps] = seen.unclaimed / episodes
+            seen.unclaimed = 0
 
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
-        q = self._q[lane] = self._config.learner.value.decode(read("q"))
-        policy, saturations = q.argmax(axis=1), int(read("saturations"))
+        q, saturations = self._config.learner.value.decode(read("q")), int(read("saturations"))
         if saturations:
             notify(f"Lane {lane} clipped {saturations:,} targets to fit the number format")
-        gap = mean_return = None
-        if self._problem and self._planner and isinstance(self._config, ClosedLoopConfig):
-            gap = self._gaps[lane][self._totals[lane].steps] = self._planner.gap(policy)
-            limit = self._config.environment.time_limit or EVALUATION_STEPS
-            mean_return = float(
-                np.mean(self._problem.play(policy, limit, self._config.seed + lane))
-            )
         return {
-            "episodes": self._episodes[lane],
+            "episodes": self._lanes[lane].episodes,
             "saturations": saturations,
-            "gap": gap,
-            "mean_return": mean_return,
-            "policy": policy.tolist(),
+            "policy": q.argmax(axis=1).tolist(),
             "q": q.tolist(),
         }
 
-    def save(self, folder: Path) -> dict[str, Path]:
-        if not self._problem:
-            return {}
 
+class ScoredReport(LearningReport):
+    """Also scores the greedy policy against the problem, as it is learnt and at the end."""
+
+    def __init__(self, config: ClosedLoopConfig, problem: Problem, title: str) -> None:
+        super().__init__(config)
+        self._problem, self._title = problem, title
+        self._planner = Planner(problem.mdp, config.learner.gamma)
+        self._time_limit = config.environment.time_limit or EVALUATION_STEPS
+        entries = config.learner.states * config.learner.actions
+        self._spacing = max(config.steps // _SCORED_POINTS, _STEPS_PER_ENTRY_READ * entries)
+        self._worth = lru_cache(_SCORED_POINTS)(self._exact_worth)
+        self._first_q: Array = np.zeros(0)
+
+    def _exact_worth(self, actions: tuple[int, ...]) -> tuple[float | None, float]:
+        policy = np.array(actions)
+        return self._planner.gap(policy), self._planner.expected_return(policy, self._time_limit)
+
+    def _score(self, lane: int, steps: int, policy: list[int]) -> float | None:
+        curves = self._lanes[lane].curves
+        gap, curves["greedy_return"][steps] = self._worth(tuple(policy))
+        if gap is not None:
+            curves["gap"][steps] = gap
+        return gap
+
+    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        super().observe(lane, steps, read, outputs)
+        if steps - max(self._lanes[lane].curves["greedy_return"], default=0) >= self._spacing:
+            self._score(lane, steps, read("q").argmax(axis=1).tolist())
+
+    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
+        result = super().finish(lane, read)
+        if lane == 0:
+            self._first_q = np.array(result["q"])
+        policy, seed = result["policy"], self._config.seed + lane
+        returns = self._problem.play(np.array(policy), self._time_limit, seed)
+        gap = self._score(lane, int(read("steps")), policy)
+        return result | {"gap": gap, "mean_return": float(returns.mean())}
+
+    def save(self, folder: Path) -> dict[str, Path]:
         from rlfabric.designs import plots
 
-        curve = [
-            (lane, steps, returns.get(steps), gaps.get(steps))
-            for lane, (returns, gaps) in enumerate(zip(self._returns, self._gaps, strict=True))
-            for steps in sorted(returns | gaps)
+        problem, q, curves = self._problem, self._first_q, [lane.curves for lane in self._lanes]
+        points = [
+            (lane, steps, *(curve.get(steps) for curve in each.values()))
+            for lane, each in enumerate(curves)
+            for steps in sorted({steps for curve in each.values() for steps in curve})
         ]
-        q, problem = self._q[0], self._problem
         policy = [
             (state, problem.action_names[row.argmax()], row.max())
             for state, row in zip(problem.state_names, q, strict=True)
         ]
         return {
-            "curve_plot": plots.learning_curve(
-                folder / "curve.png", self._title, self._returns, self._gaps
-            ),
+            "curve_plot": plots.learning_curve(folder / "curve.png", self._title, curves),
             "policy_plot": plots.policy(folder / "policy.png", self._title, problem, q),
-            "curve": write_csv(folder / "curve.csv", ("lane", "steps", "return", "gap"), curve),
+            "curve": write_csv(folder / "curve.csv", ("lane", "steps", *_CURVES), points),
             "policy": write_csv(folder / "policy.csv", ("state", "action", "value"), policy),
         }

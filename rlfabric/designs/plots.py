@@ -1,7 +1,5 @@
 """Pictures of a tabular run."""
 
-import io
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
-from rlfabric.ground.files import write_atomically
+from rlfabric.ground.pictures import save_figure
 from rlfabric.models.layout import Array
 from rlfabric.spec.problem import Grid, Problem
 
@@ -19,32 +17,36 @@ _LABEL_LENGTH = 20
 
 
 def learning_curve(
-    path: Path,
-    title: str,
-    returns: Sequence[Mapping[int, float]],
-    gaps: Sequence[Mapping[int, float | None]],
+    path: Path, title: str, lanes: Sequence[Mapping[str, Mapping[int, float]]]
 ) -> Path:
-    """One line for each lane."""
     figure = Figure(figsize=(7, 5.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
-    for lane, (lane_returns, lane_gaps) in enumerate(zip(returns, gaps, strict=True)):
-        percent = {steps: 100 * gap for steps, gap in lane_gaps.items() if gap is not None}
-        for axes, points in ((above, percent), (below, lane_returns)):
-            axes.plot(list(points), list(points.values()), ".-", ms=4, label=f"lane {lane}")
+    for lane, curves in enumerate(lanes):
+        for axes, name, style, alpha in (
+            (above, "gap", ".-", 1),
+            (below, "greedy_return", ".-", 1),
+            (below, "exploring_return", "-", 0.3),
+        ):
+            values = np.array(list(curves[name].values())) * (100 if name == "gap" else 1)
+            color, label = f"C{lane % 10}", f"lane {lane}"
+            axes.plot(
+                list(curves[name]), values, style, ms=4, color=color, alpha=alpha, label=label
+            )
+    below.legend(below.lines[:2], ["greedy policy", "while exploring"], fontsize="small")
     above.axhline(1, color="grey", linestyle=":", linewidth=1)
     above.set_yscale("symlog", linthresh=0.1, linscale=0.5)
     above.set_ylim(-0.02, max(2 * above.dataLim.y1, 2))
     above.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g} %"))
     above.set_ylabel("Greedy policy's gap\nfrom the optimum")
-    below.set_ylabel("Return per episode\nwhile exploring")
+    below.set_ylabel("Return per episode")
     below.set_xlabel("Steps (simulated)")
     below.set_xlim(left=0)
     below.xaxis.set_major_formatter(EngFormatter())
-    if 1 < len(gaps) <= 10:
+    if 1 < len(lanes) <= 10:
         above.legend(ncols=2, fontsize="small")
     for axes in (above, below):
         axes.grid(alpha=0.3)
-    return _save(figure, title, path)
+    return save_figure(figure, title, path)
 
 
 def policy(path: Path, title: str, problem: Problem, q: Array) -> Path:
@@ -58,7 +60,7 @@ def policy(path: Path, title: str, problem: Problem, q: Array) -> Path:
     else:
         _draw_table(axes, problem, shown)
     figure.colorbar(axes.images[0], label="Learnt value", shrink=0.8)
-    return _save(figure, f"{title}: greedy policy", path)
+    return save_figure(figure, f"{title}: greedy policy", path)
 
 
 def _draw_map(axes: Axes, grid: Grid, q: Array) -> None:
@@ -84,12 +86,3 @@ def _draw_table(axes: Axes, problem: Problem, q: Array) -> None:
     if max(map(len, state_names)) > 3:
         axes.tick_params(axis="x", labelrotation=90)
     axes.set(xlabel="State (a dot marks its greedy action)", ylabel="Action")
-
-
-def _save(figure: Figure, title: str, path: Path) -> Path:
-    figure.suptitle(title, parse_math=False)
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format="png", dpi=120)
-    return write_atomically(path, image.getvalue())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlfabric.designs.design import Design, Report
-from rlfabric.designs.learning import LearningReport
+from rlfabric.designs.learning import LearningReport, ScoredReport
 from rlfabric.ground.errors import InputError
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.tabular.kernels import ClosedLoopKernel, StreamKernel
@@ -52,13 +52,15 @@ class TabularDesign(Design):
         closed = isinstance(self.config, ClosedLoopConfig)
         return (ClosedLoopModel if closed else StreamModel)(self.config, lane)
 
-    def kernel(self, *, preload: bool) -> Kernel:
+    def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, ClosedLoopConfig):
-            return ClosedLoopKernel(self.config, self.stage, preload=preload)
+            return ClosedLoopKernel(self.config, self.stage, physical=physical)
         return StreamKernel(self.config, self.stage)
 
     def report(self) -> Report:
-        return LearningReport(f"{self.name}, {self.algorithm}", self.config, self.problem)
+        if self.problem and isinstance(self.config, ClosedLoopConfig):
+            return ScoredReport(self.config, self.problem, f"{self.name}, {self.algorithm}")
+        return LearningReport(self.config)
 
 
 def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Document) -> Design:

@@ -94,8 +94,8 @@ def test_the_learning_curve_shows_the_return_of_an_episode(cli, tmp_path):
     result = cli("train", "line.csv", "--backend", "model", "--steps", "8192", "--json")[1]
     assert (result["mean_return"], result["episodes"], result["cycles"]) == (-10, 2048, None)
     assert Path(result["files"]["curve"]).read_text().split()[1:] == [
-        "0,4096,-10.0,0.0",
-        "0,8192,-10.0,0.0",
+        "0,4096,0.0,-10.0,-10.0",
+        "0,8192,0.0,-10.0,-10.0",
     ]
 
 

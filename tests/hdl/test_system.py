@@ -20,6 +20,6 @@ def test_a_bitstreams_logic_through_its_pins(on_chip, tmp_path, bench_env):
         "hardware": {"interleave": 16} if on_chip else {},
         "train": {"steps": 20_000},
     }
-    system = System(rlfabric.load(spec).core(preload=True), divisor=8, blink_bits=6)
+    system = System(rlfabric.load(spec).core(physical=True), divisor=8, blink_bits=6)
     program, env = build_bench(to_verilog(system)), bench_env | {"SPEC": json.dumps(spec)}
     assert run_cocotb(program, "tests.hdl.system_bench", folder=tmp_path, env=env) == 3
