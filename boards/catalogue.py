@@ -8,6 +8,7 @@ from amaranth.build import Platform
 from amaranth_boards.icebreaker import ICEBreakerPlatform
 from amaranth_boards.ulx3s import ULX3S_85F_Platform
 
+from rlfabric.boards.luts import ECP5_LUT, ICE40_LUT, LutCell
 from rlfabric.boards.pll import Ecp5Pll, Ice40Pll, Pll
 from rlfabric.ground.errors import InputError, quote, suggest
 
@@ -22,6 +23,7 @@ class Family:
     packer: tuple[str, ...]
     bitstream_suffix: str
     pll_settings: Callable[[float], Iterable[Pll]]
+    lut: LutCell
     bram_bits: int
     cells: Mapping[str, str]  # nextpnr's name for each resource
     flip_flop_prefix: str  # of Yosys's cell types
@@ -37,6 +39,7 @@ ICE40 = Family(
     packer=("icepack",),
     bitstream_suffix=".bin",
     pll_settings=Ice40Pll.settings,
+    lut=ICE40_LUT,
     bram_bits=4096,
     cells={"lut": "ICESTORM_LC", "bram": "ICESTORM_RAM", "dsp": "ICESTORM_DSP"},
     flip_flop_prefix="SB_DFF",
@@ -51,6 +54,7 @@ ECP5 = Family(
     packer=("ecppack", "--compress"),
     bitstream_suffix=".bit",
     pll_settings=Ecp5Pll.settings,
+    lut=ECP5_LUT,
     bram_bits=18432,
     cells={"lut": "TRELLIS_COMB", "bram": "DP16KD", "dsp": "MULT18X18D"},
     flip_flop_prefix="TRELLIS_FF",

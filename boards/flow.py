@@ -9,14 +9,17 @@ from typing import Any
 
 from rlfabric.boards import fit, yowasp
 from rlfabric.boards.catalogue import Board
+from rlfabric.boards.lattice import check_netlist
 from rlfabric.boards.pll import Pll
 from rlfabric.boards.top import NAME, sources
 from rlfabric.ground.cache import cached
 from rlfabric.ground.errors import CheckError, ToolError
 from rlfabric.ground.progress import notify, task
 from rlfabric.hdl.core import Core
+from rlfabric.models.config import Config
 
 PLACER_SEEDS = 3
+SDF = "delays.sdf"
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
 
@@ -32,6 +35,7 @@ class Routed:
 
     bitstream: Path
     logs: list[Path]
+    sdf: Path | None  # the routed delays of a design with a lattice
     clock_mhz: float
     fmax_mhz: float
     placer_seed: int
@@ -61,7 +65,7 @@ def _build(core: Core, board: Board, pll: Pll) -> Routed:
 
     best = 0.0
     for seed in range(1, PLACER_SEEDS + 1):
-        routed = _route(synthesised, board, seed)
+        routed = _route(synthesised, board, core.config, seed)
         report = _read(routed / "report.json")
         fmax = achieved_mhz(report, pll.mhz)
         best = max(best, fmax)
@@ -70,6 +74,7 @@ def _build(core: Core, board: Board, pll: Pll) -> Routed:
             return Routed(
                 bitstream=_pack(routed, board),
                 logs=[synthesised / "yosys.log", routed / "nextpnr.log", routed / "report.json"],
+                sdf=routed / SDF if core.config.lattice else None,
                 clock_mhz=pll.mhz,
                 fmax_mhz=fmax,
                 placer_seed=seed,
@@ -132,7 +137,7 @@ def _placer_inputs(board: Board) -> list[str]:
     ]
 
 
-def _route(synthesised: Path, board: Board, seed: int) -> Path:
+def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     inputs = f"{NAME}.json", f"{NAME}.{board.family.constraints}"
     options = [*_placer_inputs(board), "--seed", str(seed), "-l", "nextpnr.log"]
     # A miss is read from the report, which nextpnr would not write if it stopped at one.
@@ -140,6 +145,8 @@ def _route(synthesised: Path, board: Board, seed: int) -> Path:
     # On a nearly full device, the placer would otherwise search for hours.
     options += ["--placer-heap-cell-placement-timeout", "500"]
     options += [board.family.layout_option, "layout.txt"]
+    if config.lattice:
+        options += ["--ignore-loops", "--write", "routed.json", "--sdf", SDF]
 
     def make(folder: Path) -> None:
         for name in inputs:
@@ -153,6 +160,10 @@ def _route(synthesised: Path, board: Board, seed: int) -> Path:
                         _read(synthesised / "packed.json")["utilization"], board
                     ) from None
                 raise
+        if config.lattice:
+            netlist = folder / "routed.json"
+            check_netlist(_read(netlist), config.lattice, board.family.lut, config.lanes)
+            netlist.unlink()
         for name in inputs:
             (folder / name).unlink()
 

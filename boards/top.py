@@ -47,5 +47,7 @@ class Top(Elaboratable):
 
 def sources(core: Core, board: Board, pll: Pll) -> dict[str, str]:
     """The design as RTLIL and its pin constraints, by file name."""
-    files = board.platform().prepare(Top(core, pll), NAME, emit_src=False).files
+    platform = board.platform()
+    platform.lut = board.family.lut
+    files = platform.prepare(Top(core, pll), NAME, emit_src=False).files
     return {name: files[name] for name in (f"{NAME}.il", f"{NAME}.{board.family.constraints}")}

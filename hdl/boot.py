@@ -10,8 +10,7 @@ from rlfabric.models.layout import WORD_BITS
 
 
 def boot_writes(config: Config) -> list[tuple[int, int]]:
-    """The (address, word) pairs that follow a reset. A design with a stream runs for ever."""
-    start = {"endless": 1} if config.has_streams else {"run": config.steps}
+    """The (address, word) pairs that follow a reset."""
     writes: list[tuple[int, int]] = []
     for lane in range(config.lanes):
         # A reset has cleared the registers, so only tables need zeros.
@@ -19,7 +18,7 @@ def boot_writes(config: Config) -> list[tuple[int, int]]:
         state: State = {
             name: zero for name, zero in tables.items() if name not in config.preloaded()
         }
-        state |= config.settings(lane) | start
+        state |= config.settings(lane) | config.power_up(lane)
         for name, value in state.items():
             addresses, words = config.registers.encode(name, value, lane)
             writes += zip(addresses.tolist(), words.tolist(), strict=True)

@@ -12,6 +12,7 @@ from rlfabric.hdl.bus import BusAdapter, word_bus
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.lane import Lane, lane_ports
 from rlfabric.models.config import Config
+from rlfabric.models.entropy.config import TILE_START_CYCLES
 
 
 class Core(wiring.Component):
@@ -33,6 +34,14 @@ class Core(wiring.Component):
                 "lanes": Out(wiring.Signature(lane_ports(config))).array(config.lanes),
             }
         )
+
+    @property
+    def warm_up(self) -> int:
+        """More clock cycles than a lattice's start-up can keep the first step waiting."""
+        lattice = self.config.lattice
+        if not lattice:
+            return 0
+        return (lattice.tiles + 3) * TILE_START_CYCLES + lattice.samples_per_pass
 
     @property
     def patience(self) -> int:

@@ -29,6 +29,8 @@ class Kernel(wiring.Component):
         step: Begins a step. The payload is `config.input`, if there is one.
         result: One `config.output` for each step, in order, if there is one.
         probes: One record of each of `config.probes` for each step. Synthesis removes them.
+        blocked: No step may begin. It is for a source of entropy that is not yet healthy.
+        warm_up: In place of `step`, while blocked: the kernel may work to unblock itself.
 
     Attributes:
         stored: The block that holds each of `config.fields()`.
@@ -43,6 +45,8 @@ class Kernel(wiring.Component):
         super().__init__(
             {
                 "step": In(flow(config.input or {})),
+                "blocked": Out(1),
+                "warm_up": In(1),
                 "result": Out(flow(config.output or {})),
                 "probes": Out(probe_ports(config.probes)),
             }

@@ -53,7 +53,9 @@ class Lane(wiring.Component):
 
         begin = Signal()
         wanted = self._budget(m, begin)
-        allowed = wanted & pace.over & ~access.hold
+        allowed = wanted & pace.over & ~access.hold & ~kernel.blocked
+        warming = wanted & ~access.hold & kernel.blocked
+        m.d.sync += kernel.warm_up.eq(warming)
         if config.output:
             allowed &= self._buffer_output(m, begin)
         m.d.comb += begin.eq(self._take_input(m, allowed) if config.input else allowed)
@@ -61,7 +63,7 @@ class Lane(wiring.Component):
         m.d.comb += [
             kernel.step.valid.eq(self.stepped),
             pace.start.eq(begin),
-            drain.start.eq(begin),
+            drain.start.eq(begin | warming),
             access.idle.eq(drain.over),
             fields.design_id.read_data.eq(int(config.design_id, 16)),
             fields.busy.read_data.eq(self.busy),

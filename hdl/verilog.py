@@ -25,5 +25,7 @@ def to_verilog(component: wiring.Component) -> str:
 
 
 def without_memory_contents(text: str) -> str:
-    """Verilog whose RAMs start undefined. It compiles faster, and shows up a missed sweep."""
-    return re.sub(r"^  initial begin\n(?:    .*\[\d+\] = .*\n)+  end\n", "", text, flags=re.M)
+    """Verilog whose empty RAMs start undefined. It compiles faster, and shows up a missed sweep."""
+    return re.sub(
+        r"^  initial begin\n(?:    .*\[\d+\] = \d+'[hd]0+;\n)+  end\n", "", text, flags=re.M
+    )

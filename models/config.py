@@ -4,13 +4,16 @@ import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rlfabric.ground.cache import digest
 from rlfabric.models.layout import FLAG, Array, Bits, Record
 from rlfabric.models.registers import Field, RegisterMap, Role
+
+if TYPE_CHECKING:
+    from rlfabric.models.entropy.config import LatticeConfig
 
 # State by field name. One value stands for every entry of a table.
 State = dict[str, Any]
@@ -69,6 +72,15 @@ class Config(ABC):
     def probes(self) -> dict[str, Probe]:
         """In the order in which a step computes them."""
         return {}
+
+    @property
+    def lattice(self) -> "LatticeConfig | None":
+        """The clockless lattice in each lane, if there is one."""
+        return None
+
+    def power_up(self, lane: int) -> State:
+        """What a bitstream writes after the settings, to start with no host."""
+        return {"endless": 1} if self.has_streams else {"run": self.steps}
 
     def stimulus(self, count: int, rng: np.random.Generator) -> Array:
         """Seeded input for `count` steps, for a design with an input stream."""

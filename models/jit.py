@@ -25,6 +25,11 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     )
 
 
+def compiled_with_arrays(function: Callable[P, R]) -> Callable[P, R]:
+    """For a function that makes arrays or lists. Several threads may run it at once."""
+    return cast(Callable[P, R], numba.njit(function, nogil=True))
+
+
 @compiled
 def argmax(values: Array) -> int:
     """The index of the largest value, with ties to the lowest."""

@@ -32,6 +32,12 @@ class Model(ABC):
         for name, value in config.initial_state(lane).items():
             self.write(name, value)
 
+    def consecutive(self, first: str, count: int) -> Array:
+        """`count` like registers that follow one another, as one array that shares their memory."""
+        assert self.scalars.dtype.fields
+        dtype, offset = self.scalars.dtype.fields[first][:2]
+        return np.ndarray(count, dtype, self.scalars, offset)
+
     def write(self, name: str, value: Any) -> None:
         self.state[name][...] = self.config.registers[name].checked(value)
 
@@ -43,7 +49,8 @@ class Model(ABC):
         }
         if self.config.output:
             trace["output"] = np.zeros(steps, dtype_of(self.config.output))
-        self._run(steps, inputs, trace)
+        if steps:
+            self._run(steps, inputs, trace)
         self.state["steps"][...] = (self.state["steps"] + steps) & COUNT.highest
         return trace
 

@@ -1,14 +1,18 @@
 """One driver for every back end: same calls, same seed, same bits."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError, InputError, quote, suggest
+from rlfabric.hdl.core import Core
 from rlfabric.models.config import MAX_STEPS
+from rlfabric.models.entropy.source import blocking_fault
 from rlfabric.models.layout import Array, Record, pack, record, unpack, words_of
 from rlfabric.models.registers import Words, in_range
 from rlfabric.sim.compiled import CompiledCore
@@ -61,9 +65,8 @@ class Link(Protocol):
 
 
 class GatewareBackend:
-    def __init__(self, design: Design, link: Link, *, latency: int, interval: int) -> None:
-        self._config, self._link = design.config, link
-        self._latency, self._interval = latency, interval
+    def __init__(self, design: Design, link: Link, core: Core) -> None:
+        self._config, self._link, self._core = design.config, link, core
         found = f"{int(self.read('design_id', 0)):016x}"
         if found != design.design_id:
             raise CheckError(f"the gateware is design {found}, and the spec is {design.design_id}")
@@ -81,9 +84,11 @@ class GatewareBackend:
         lanes = range(self._config.lanes)
         for lane in lanes:
             self.write("run", steps, lane)
-        self._link.wait(steps * self._interval + self._latency)
-        if any(self.read("busy", lane) for lane in lanes):
-            raise CheckError(f"the gateware did not finish {steps:,} steps at its stated rate")
+        for cycles in (steps * self._core.interval + self._core.latency, self._core.warm_up):
+            self._link.wait(cycles)
+            if not any(self.read("busy", lane) for lane in lanes):
+                return
+        raise CheckError(f"the gateware did not finish {steps:,} steps at its stated rate")
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
         given, taken = self._config.input, self._config.output
@@ -100,7 +105,7 @@ class GatewareBackend:
 
 def _verilator(design: Design) -> Backend:
     core = design.core()
-    return GatewareBackend(design, CompiledCore(core), latency=core.latency, interval=core.interval)
+    return GatewareBackend(design, CompiledCore(core), core)
 
 
 BACKENDS: dict[str, Callable[[Design], Backend]] = {"verilator": _verilator, "model": ModelBackend}
@@ -144,7 +149,8 @@ class Driver:
         """Take `steps` steps on every lane of a design that has no streams."""
         if self._design.config.has_streams:
             raise InputError("this design has streams; take its steps with `exchange`")
-        self._backend.run(_steps(steps))
+        with self._watching_entropy():
+            self._backend.run(_steps(steps))
 
     def exchange(self, inputs: Mapping[str, Any] | Array | int, lane: int = 0) -> Array | None:
         """Take a step for each input and return the outputs.
@@ -157,7 +163,19 @@ class Driver:
         if not config.input:
             return self._backend.exchange(_steps(inputs), None, self._lane(lane))
         records = _records(config.input, inputs)
-        return self._backend.exchange(len(records), records, self._lane(lane))
+        with self._watching_entropy():
+            return self._backend.exchange(len(records), records, self._lane(lane))
+
+    @contextmanager
+    def _watching_entropy(self) -> Iterator[None]:
+        """A lattice that fails or is stopped blocks its lane. Say so, not that the lane is stuck."""
+        try:
+            yield
+        finally:
+            config = self._design.config
+            for lane in range(config.lanes if config.lattice else 0):
+                if fault := blocking_fault(partial(self.read, lane=lane), config):
+                    raise CheckError(f"lane {lane} is blocked: {fault}")
 
     def cycles(self, lane: int = 0) -> int | None:
         """Clock cycles with a step in the pipeline since `reset`. The model has no clock."""

@@ -31,7 +31,7 @@ class CompiledCore:
     """A link to one simulated core, fresh from reset."""
 
     def __init__(self, core: Core) -> None:
-        self._patience = core.patience
+        self._patience = core.patience + core.warm_up
         path = compile_design(without_memory_contents(to_verilog(Fixture(core))), _RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64

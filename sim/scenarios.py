@@ -120,5 +120,7 @@ def _run_in_pieces(
             field = config.registers.state[rng.integers(len(config.registers.state))]
             addresses = config.registers.addresses(field.name, int(rng.integers(len(lanes))))
             actions += [Wait(int(rng.integers(1, 100))), Access(addresses[:2].tolist())]
-        actions.append(Finish(patience=(piece * (core.interval + 20) + 2 * core.latency + 1000)))
+        actions.append(
+            Finish(patience=(piece * (core.interval + 20) + 2 * core.latency + core.warm_up + 1000))
+        )
     return actions

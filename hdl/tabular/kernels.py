@@ -16,7 +16,9 @@ class ClosedLoopKernel(Kernel):
     """One update a clock cycle, given enough environments and lag to fill the two loops."""
 
     def __init__(self, config: ClosedLoopConfig, rule: RuleStage, *, physical: bool) -> None:
-        self._learner = learner = Learner(config.learner, rule, lead=Environment.LATENCY)
+        self._learner = learner = Learner(
+            config.learner, rule, lead=Environment.LATENCY, physical=physical
+        )
         self._env = Environment(config.environment, config.learner.transition, physical=physical)
         turn = learner.action_latency + 1
         super().__init__(
@@ -33,6 +35,7 @@ class ClosedLoopKernel(Kernel):
         m.d.comb += [env.step.eq(self.step.valid), learner.step.eq(self.step.valid)]
         wiring.connect(m, env.transitions, learner.transitions)
         wiring.connect(m, learner.actions, env.actions)
+        learner.entropy.attach(m, self)
         wiring.connect(m, learner.probes, wiring.flipped(self.probes))
         return m
 
@@ -40,9 +43,9 @@ class ClosedLoopKernel(Kernel):
 class StreamKernel(Kernel):
     """Checks each transition's range before the learner sees it."""
 
-    def __init__(self, config: StreamConfig, rule: RuleStage) -> None:
+    def __init__(self, config: StreamConfig, rule: RuleStage, *, physical: bool) -> None:
         self._config = config.learner
-        self._learner = learner = Learner(config.learner, rule, lead=1)
+        self._learner = learner = Learner(config.learner, rule, lead=1, physical=physical)
         self._rejected = Register(config.registers["rejected"])
         super().__init__(
             config,
@@ -74,5 +77,6 @@ class StreamKernel(Kernel):
         with m.If(pipe["lost"]):
             m.d.comb += checked.next_state.eq(0)
         wiring.connect(m, learner.actions, wiring.flipped(self.result))
+        learner.entropy.attach(m, self)
         wiring.connect(m, learner.probes, wiring.flipped(self.probes))
         return m

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.generator import Generator
+from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow, shape_of
 from rlfabric.hdl.pipeline import Pipeline
@@ -41,18 +41,20 @@ class Learner(wiring.Component):
         interval: The least number of clock cycles from one step to the next.
     """
 
-    def __init__(self, config: LearnerConfig, rule: RuleStage, *, lead: int) -> None:
+    def __init__(
+        self, config: LearnerConfig, rule: RuleStage, *, lead: int, physical: bool
+    ) -> None:
         self._config, self._rule, self._lead = config, rule, lead
         self._target = Target(config)
         fields = {field.name: field for field in config.fields()}
-        self._generator = Generator(fields["learner_generator"])
+        self.entropy = Entropy(config.entropy, physical=physical)
         self._schedule = Schedule(fields)
         self._table = QTable(config, fields["q"])
         self._gamma = Register(fields["gamma"])
         self._statistics = Statistics(config, fields)
         self._pending = Queue(fields["pending"]) if config.lag else None
         self.stored: list[Stored] = [
-            self._generator.state,
+            *self.entropy.stored,
             self._table,
             self._gamma,
             *self._schedule.stored,
@@ -72,6 +74,7 @@ class Learner(wiring.Component):
         else:
             self.latency = target_stage + QTable.UPDATE_LATENCY + 1
             self.interval = self.latency - 1 - self._read_stage
+        assert self._draw_stage + self.entropy.LATENCY <= self.latency
         super().__init__(
             {
                 "step": In(1),
@@ -83,7 +86,7 @@ class Learner(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.generator = self._generator
+        m.submodules.entropy = self.entropy
         m.submodules.schedule = self._schedule
         m.submodules.table = self._table
         m.submodules.gamma = self._gamma
@@ -113,12 +116,12 @@ class Learner(wiring.Component):
         """Take the step's random word and rates, as late as can be: carrying them is costly."""
         stage, actions, rates = self._draw_stage, self._config.actions, self._schedule.rates
         m.d.comb += [
-            self._generator.words.ready.eq(pipe.at(stage, "valid")),
+            self.entropy.words.ready.eq(pipe.at(stage, "valid")),
             self._schedule.step.eq(pipe.at(stage - Schedule.LATENCY, "valid")),
         ]
 
         def draw(offset: int, width: int) -> Value:
-            return self._generator.words.payload[offset : offset + width]
+            return self.entropy.words.payload[offset : offset + width]
 
         noise = rounding_noise(self._config.rounding, draw(*UPDATE_DRAW), rates.alpha_shift)
         for name, value in (

@@ -8,8 +8,10 @@ import numpy as np
 
 from rlfabric.models.alias import AliasFormat, alias_table
 from rlfabric.models.config import Config, Probe, State
+from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.fixed import Fixed, Rounding
-from rlfabric.models.generator import first_state, generator_field
+from rlfabric.models.generator import WORD, first_state, generator_field
 from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.mdp import Mdp
 from rlfabric.models.registers import Field, Role
@@ -41,6 +43,12 @@ class LearnerConfig:
     gamma: float
     initial_q: float
     schedule: Schedule
+    lattice: LatticeConfig | None = None
+
+    @property
+    def entropy(self) -> EntropyConfig:
+        """For exploration and rounding."""
+        return EntropyConfig(name="learner_generator", width=WORD.width, lattice=self.lattice)
 
     @property
     def state(self) -> Bits:
@@ -77,14 +85,14 @@ class LearnerConfig:
         return Bits(min(self.value.width + 24, 62), signed=True)
 
     def structure(self) -> dict[str, Any]:
-        return {"rule": self.rule.name, "rounding": str(self.rounding)}
+        return {"rule": self.rule.name, "rounding": str(self.rounding), **self.entropy.structure()}
 
     def fields(self) -> list[Field]:
         waiting = Field("pending", self.update, "Updates that wait, oldest first", (self.lag,))
         return [
             Field("q", self.value.bits, "Values by state and action", (self.states, self.actions)),
             Field("gamma", Bits(self.gamma_bits), f"The discount, in 2**-{self.gamma_bits}"),
-            generator_field("learner_generator", "For exploration and rounding"),
+            *self.entropy.fields(),
             *schedule.FIELDS,
             Field("episodes", EVENTS, "Episodes ended, in either way. Wraps"),
             Field("reward_sum", self.reward_sum, "The sum of all rewards learnt from. Wraps"),
@@ -96,7 +104,7 @@ class LearnerConfig:
         return {
             "q": self.value.encode(self.initial_q),
             "gamma": round(self.gamma * 2**self.gamma_bits),
-            "learner_generator": first_state(seed, "learner"),
+            **self.entropy.settings(seed),
             **self.schedule.settings(steps),
         }
 
@@ -223,6 +231,10 @@ class TabularConfig(Config):
     @property
     def probes(self) -> dict[str, Probe]:
         return self.learner.probes
+
+    @property
+    def lattice(self) -> LatticeConfig | None:
+        return self.learner.lattice
 
     def _extremes(self, rng: np.random.Generator) -> State:
         """Values at the ends of the format, counters about to wrap, and every alpha in turn."""

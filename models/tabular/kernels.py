@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlfabric.models.entropy.source import warm_up
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, dtype_of
 from rlfabric.models.model import Model, Trace
@@ -16,6 +17,7 @@ class ClosedLoopModel(Model):
 
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         learner = Learner.of(self.config.learner, self, trace)
+        warm_up(learner.entropy)
         env = Environment.of(self.config.environment, self)
         scratch = np.zeros(1, dtype_of(self.config.learner.transition))
         _interact(env, learner, self.config.learner.rule.bootstrap, steps, scratch)
@@ -28,6 +30,7 @@ class StreamModel(Model):
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         assert inputs is not None and len(inputs) == steps
         learner = Learner.of(self.config.learner, self, trace)
+        warm_up(learner.entropy)
         bootstrap = self.config.learner.rule.bootstrap
         _consume(learner, bootstrap, inputs.copy(), trace["output"]["action"])
         _rotate(steps, learner.pending)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlfabric.models.entropy.source import Entropy, draw
 from rlfabric.models.fixed import Rounding
-from rlfabric.models.generator import advance, take
+from rlfabric.models.generator import take
 from rlfabric.models.jit import argmax, compiled
 from rlfabric.models.layout import Array, dtype_of
 from rlfabric.models.model import Model, Trace
@@ -31,6 +32,7 @@ class Learner(NamedTuple):
     stochastic: bool
     nearest: bool
     lag: int
+    entropy: Entropy
     scalars: Array
     q: Array
     schedule: Array
@@ -50,6 +52,7 @@ class Learner(NamedTuple):
             stochastic=config.rounding is Rounding.STOCHASTIC,
             nearest=config.rounding is Rounding.NEAREST,
             lag=config.lag,
+            entropy=Entropy.of(config.entropy, model),
             scalars=model.scalars,
             q=model.state["q"],
             schedule=model.state["schedule"],
@@ -65,8 +68,8 @@ class Learner(NamedTuple):
 def learn(learner: Learner, bootstrap: Bootstrap, step: int, transition: np.void) -> int:
     """Q[s, a] += alpha * (r + gamma * V(s') - Q[s, a]), and an epsilon-greedy action for s'."""
     registers = learner.scalars[0]
-    word = registers["learner_generator"]
-    registers["learner_generator"] = advance(word)
+    draw(learner.entropy)
+    word = learner.entropy.words[0]
     rates = learner.schedule[next_phase(registers)]
     update = learner.pending[step % len(learner.pending)]
     if learner.lag:

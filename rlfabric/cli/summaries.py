@@ -9,13 +9,21 @@ _LANE_FIGURES = {
     "gap": "gap from the optimum {:.2%}",
     "mean_return": "mean greedy return {:.4g}",
     "saturations": "{:,} saturations",
+    "healthy": "every channel has passed its health tests: {}",
+    "failed_channel": "channel {} failed",
     "max_bias": "worst bit's bias {:.2g}",
 }
 
 
+def _stand_in(result: Result) -> list[str]:
+    name = result["lattice_stand_in"]
+    return [f"  A {name} took the place of the lattice."] if name else []
+
+
 def verify(result: Result) -> str:
     lines = [f"Verified: {result['transactions']:,} transactions match the model."]
-    return "\n".join(lines + [f"  {result['waveform']}"] * bool(result["waveform"]))
+    waveform = [f"  {result['waveform']}"] if result["waveform"] else []
+    return "\n".join([*lines, *_stand_in(result), *waveform])
 
 
 def train(result: Result) -> str:
@@ -28,7 +36,9 @@ def train(result: Result) -> str:
             if lane.get(key) is not None
         ]
         lines.append(f"  seed {lane['seed']}: {', '.join(shown)}")
-    return "\n".join([*lines, *(f"  {path}" for path in result["files"].values())])
+    return "\n".join(
+        [*lines, *_stand_in(result), *(f"  {path}" for path in result["files"].values())]
+    )
 
 
 def build(result: Result) -> str:

@@ -62,6 +62,7 @@ def train(
     result = {
         "design_id": design.design_id,
         "backend": backend,
+        "lattice_stand_in": design.simulated_entropy,
         **lanes[0],
         "lanes": lanes,
         "files": {name: str(path) for name, path in files.items()},

@@ -29,6 +29,7 @@ def verify(
     verdict = verify_core(design.core(), design.model, steps=steps, waveform=trace)
     result = {
         "design_id": design.design_id,
+        "lattice_stand_in": design.simulated_entropy,
         "transactions": verdict.transactions,
         "mismatches": sum(mismatch.count for mismatch in verdict.mismatches),
         "waveform": str(trace) if trace else None,

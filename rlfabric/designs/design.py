@@ -61,6 +61,11 @@ class Design(ABC):
         return self.config.design_id
 
     @property
+    def simulated_entropy(self) -> str | None:
+        """What stands in for the lattice in simulation, if there is a lattice."""
+        return self.config.lattice.stand_in.name if self.config.lattice else None
+
+    @property
     def folder_name(self) -> str:
         """Differs for every spec, so that one run never overwrites the files of another."""
         identity = digest([json.dumps(self.spec, sort_keys=True), self.design_id])

@@ -6,6 +6,7 @@ from typing import Any
 
 from rlfabric.designs.design import Design
 from rlfabric.designs.generator import read_generator
+from rlfabric.designs.lattice import read_lattice_design
 from rlfabric.designs.tabular import read_tabular
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
@@ -24,6 +25,7 @@ LEARNERS: dict[str, DesignReader] = {
 # By their own top-level key.
 OTHERS: dict[str, DesignReader] = {
     "generator": read_generator,
+    "lattice": read_lattice_design,
 }
 
 

@@ -13,6 +13,7 @@ from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.tabular.kernels import ClosedLoopKernel, StreamKernel
 from rlfabric.hdl.tabular.rules import RuleStage
 from rlfabric.models.fixed import Fixed
+from rlfabric.models.generator import WORD
 from rlfabric.models.mdp import check_size
 from rlfabric.models.model import Model
 from rlfabric.models.tabular import defaults
@@ -29,6 +30,7 @@ from rlfabric.models.tabular.rules import Rule
 from rlfabric.models.tabular.schedule import Schedule
 from rlfabric.spec import formats
 from rlfabric.spec.document import Document
+from rlfabric.spec.lattice import entropy_lattice, with_absolute_replay
 from rlfabric.spec.problem import Problem
 from rlfabric.spec.schema import validate
 from rlfabric.spec.table import read_table
@@ -55,7 +57,7 @@ class TabularDesign(Design):
     def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, ClosedLoopConfig):
             return ClosedLoopKernel(self.config, self.stage, physical=physical)
-        return StreamKernel(self.config, self.stage)
+        return StreamKernel(self.config, self.stage, physical=physical)
 
     def report(self) -> Report:
         if self.problem and isinstance(self.config, ClosedLoopConfig):
@@ -176,6 +178,7 @@ def _learner(
         gamma_bits=formats.gamma_bits(spec, document),
         rounding=hardware.rounding,
         lag=default_lag if hardware.lag is None else hardware.lag,
+        lattice=entropy_lattice(hardware.entropy, document, width=WORD.width),
         gamma=agent.gamma,
         initial_q=initial_q,
         schedule=Schedule(
@@ -205,4 +208,5 @@ def _filled_in(
     }
     if isinstance(config, ClosedLoopConfig):
         filled["hardware"]["interleave"] = config.environment.interleave
+    with_absolute_replay(filled["hardware"].get("entropy", {}), document, "hardware", "entropy")
     return filled

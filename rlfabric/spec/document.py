@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +64,9 @@ class Document:
         key = ".".join(str(part) if str(part).isprintable() else quote(part) for part in path)
         return f"{origin}: {key[:120]}" if key else origin
 
-    def path(self, section: str, key: str) -> Path:
+    def path(self, *keys: str) -> Path:
         """A file that the spec names, relative to the spec."""
-        return self.folder / Path(str(self.data[section][key])).expanduser()
+        return self.folder / Path(str(reduce(getitem, keys, self.data))).expanduser()
 
     def set(self, key: str, value: Any, *, origin: str) -> None:
         path: tuple[str, ...] = ()

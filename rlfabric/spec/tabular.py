@@ -11,6 +11,7 @@ from rlfabric.models.mdp import MAX_REWARD
 from rlfabric.models.tabular import defaults, schedule
 from rlfabric.models.tabular.config import AGE
 from rlfabric.spec.document import resolve, to_word
+from rlfabric.spec.lattice import EntropyChoice
 from rlfabric.spec.schema import Hardware, Integer, Number, Section, Train, Truth, to_number
 
 MAX_QUEUE = 1024
@@ -114,6 +115,7 @@ class TabularHardware(Hardware):
     gamma_bits: (
         Annotated[Integer, _within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)] | None
     ) = None
+    entropy: EntropyChoice = None
     allow_saturation: Truth = False
     rounding: Annotated[Rounding, BeforeValidator(to_word)] = Rounding.STOCHASTIC
     interleave: Annotated[Integer, _within(1, MAX_QUEUE)] | None = None

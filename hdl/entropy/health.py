@@ -1,0 +1,178 @@
+"""On-chip health tests, which scan a lattice's channels in turn."""
+
+from functools import reduce
+from operator import or_
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.entropy.network import Lattice
+from rlfabric.hdl.entropy.stand_in import StandIn
+from rlfabric.hdl.kernel import Stored
+from rlfabric.hdl.layout import flow
+from rlfabric.hdl.pipeline import Pipeline, delayed
+from rlfabric.hdl.storage import Register
+from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.models.generator import WORD
+from rlfabric.models.layout import FLAG
+
+_GATE_INPUTS = 4
+
+
+def folded(word: Value) -> Value:
+    """The XOR correction: 32 bits from 64 channels."""
+    return word[: WORD.width // 2] ^ word[WORD.width // 2 :]
+
+
+class CheckedLattice(wiring.Component):
+    """A lattice, or its stand-in unless `physical`, under repetition and proportion tests.
+
+    Ports:
+        step: Takes a sample `lead` cycles later, and tests some of its channels.
+        words: That sample, in that cycle. With a `lead` they are not yet synchronised: do not use.
+        started: The lattice is running.
+        passed, failed: Every channel has been sampled for its tests, and one has failed.
+        tested: The raw word that holds the channels under test, `latency` - 1 cycles after `step`,
+            and whether the lattice was then known to be healthy.
+
+    A `lead` gives a large lattice time to route the choice of word across the chip.
+    """
+
+    def __init__(self, config: LatticeConfig, *, physical: bool, lead: int = 0) -> None:
+        self._config, self._lead = config, lead
+        fields = {field.name: field for field in config.fields()}
+        stand_in = fields.pop("stand_in")
+        self._sampler: Lattice | StandIn
+        if physical:
+            # With a lead, the register that gates each word is the synchroniser's second.
+            self._sampler = Lattice(config, flip_flops=1 if lead else 2)
+        else:
+            self._sampler = StandIn(config, stand_in)
+        self._registers = {name: Register(field) for name, field in fields.items()}
+        self.stored: list[Stored] = [*self._sampler.stored, *self._registers.values()]
+        self._gate_levels = -(-(config.words - 1).bit_length() // 2)
+        self.latency = lead + self._gate_levels + 6
+        tested = {"raw": WORD, "healthy": FLAG}
+        super().__init__(
+            {
+                "step": In(1),
+                "words": Out(WORD.width).array(config.words),
+                "started": Out(1),
+                "passed": Out(1),
+                "failed": Out(1),
+                "pinned": Out(1),
+                "tested": Out(flow(tested)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.sampler = sampler = self._sampler
+        for name, register in self._registers.items():
+            m.submodules[name] = register
+        m.d.comb += [
+            sampler.enable.eq(self._registers["lattice_enable"].value),
+            self.started.eq(sampler.started),
+            self.passed.eq(self._registers["health_passed"].value),
+            self.failed.eq(self._registers["health_failed"].value),
+            self.pinned.eq(self._registers["health_pinned"].value),
+            *(mine.eq(word) for mine, word in zip(self.words, sampler.words, strict=True)),
+        ]
+        pipe = Pipeline(m, self.step)
+        self._scan(m, pipe)
+        self._select(m, pipe)
+        self._count(m, pipe)
+        self._judge(m, pipe)
+        assert pipe.stage + 1 == self.latency
+        return m
+
+    @property
+    def _group_bits(self) -> int:
+        """Of a position, the low bits that choose channels within a word."""
+        return (WORD.width // self._config.monitors - 1).bit_length()
+
+    def _scan(self, m: Module, pipe: Pipeline) -> None:
+        position, sample, passed = (
+            self._registers[f"health_{name}"] for name in ("position", "sample", "passed")
+        )
+        pipe["position"], pipe["fresh"] = position.value, sample.value == 0
+        pipe["passed"] = passed.value
+        # A position lasts a whole window, so what follows it may be worked out at leisure.
+        last = delayed(m, position.value == self._config.positions - 1)
+        within = position.value[: self._group_bits]
+        word_start = Cat(Const(0, self._group_bits), position.value[self._group_bits :])
+        wraps = last | (self.pinned & within.all() & (len(within) == self._group_bits))
+        following = Mux(wraps, Mux(self.pinned, word_start, 0), position.value + 1)
+        window_ends = self.step & sample.value.all()
+        m.d.comb += [
+            *sample.count(self.step),
+            position.next.eq(delayed(m, following)),
+            position.update.eq(window_ends),
+            passed.next.eq(1),
+            passed.update.eq(window_ends & last & ~self.pinned),
+        ]
+
+    def _select(self, m: Module, pipe: Pipeline) -> None:
+        """Zero every word but one, with its register's reset, and OR them all together."""
+        pipe.advance(max(self._lead - 1, 0))
+        index, chosen = pipe["position"][self._group_bits :], min(self._lead, 1)
+        words = [
+            delayed(m, Mux(delayed(m, index == number, chosen), word, 0))
+            for number, word in enumerate(self._sampler.words)
+        ]
+        pipe.advance(chosen)
+        m.d.comb += self._sampler.take.eq(pipe["valid"])
+        for _ in range(self._gate_levels):
+            groups = (words[at : at + _GATE_INPUTS] for at in range(0, len(words), _GATE_INPUTS))
+            words = [delayed(m, reduce(or_, group)) for group in groups]
+
+        pipe.advance(1 + self._gate_levels)
+        [pipe["raw"]] = words
+        group = pipe["position"][: self._group_bits]
+        pipe["bits"] = pipe["raw"].word_select(group, self._config.monitors)
+        pipe["at_last"] = pipe["position"] == self._config.positions - 1
+        pipe.advance()
+
+    def _count(self, m: Module, pipe: Pipeline) -> None:
+        config = self._config
+        in_last = config.channels - (config.positions - 1) * config.monitors
+        alarms = []
+        for number in range(config.monitors):
+            monitor, bit = self._registers[f"monitor{number}"], pipe["bits"][number]
+            was, now, fresh = monitor.value, monitor.next, pipe["fresh"]
+            active = pipe["valid"] & ~(pipe["at_last"] & (number >= in_last))
+            m.d.comb += [
+                monitor.update.eq(active),
+                now.last.eq(bit),
+                now.run.eq(Mux(fresh | (bit != was.last), 1, was.run + 1)),
+                now.first.eq(Mux(fresh, bit, was.first)),
+                now["matches"].eq(Mux(fresh, 1, was["matches"] + (bit == was.first))),
+            ]
+            reached = (was.run == config.repetition_cutoff) | (
+                was["matches"] == config.proportion_cutoff
+            )
+            alarms.append(delayed(m, active) & reached)
+        pipe.advance()
+        pipe["alarms"] = Cat(alarms)
+        pipe.advance()
+
+    def _judge(self, m: Module, pipe: Pipeline) -> None:
+        failed, channel = self._registers["health_failed"], self._registers["failed_channel"]
+        first = Signal(range(self._config.monitors))
+        for number in reversed(range(self._config.monitors)):
+            with m.If(pipe["alarms"][number]):
+                m.d.comb += first.eq(number)
+        alarm = pipe["alarms"].any() & ~failed.value
+        m.d.comb += [
+            failed.next.eq(1),
+            failed.update.eq(alarm),
+            channel.next.eq(Cat(first, pipe["position"])),
+            channel.update.eq(alarm),
+        ]
+        pipe.advance()
+        m.d.comb += [
+            self.tested.valid.eq(pipe["valid"]),
+            self.tested.payload.raw.eq(pipe["raw"]),
+            self.tested.payload.healthy.eq(pipe["passed"] & ~failed.value),
+        ]

@@ -1,0 +1,92 @@
+"""The lattice itself: LUTs in loops, with no clock."""
+
+from collections.abc import Callable
+
+from amaranth import Cat, ClockDomain, Instance, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.kernel import Stored
+from rlfabric.hdl.pipeline import delayed
+from rlfabric.models.entropy.config import TILE_START_CYCLES, LatticeConfig
+from rlfabric.models.entropy.network import Tile
+from rlfabric.models.generator import WORD
+
+# A platform's `lut`: from a truth table, four inputs and an output to one cell.
+Lut = Callable[[int, list[Value], Signal], Instance]
+
+
+# A node's cell is named after its tile and number, and keeps that name through place-and-route.
+NODE_NAME = r"chaos_(\d+)_(\d+)_lut"
+
+
+class Network(wiring.Component):
+    """`tiles` copies of a tile, one instantiated LUT a node. A tile is all zeros until enabled."""
+
+    def __init__(self, tile: Tile, *, tiles: int) -> None:
+        if tile.can_stop():
+            raise ValueError("this tile has a state in which it would stop")
+        self._tile, self._tiles = tile, tiles
+        self.nodes = [Signal(name=f"node{number}") for number in range(tile.nodes * tiles)]
+        super().__init__({"enable": In(tiles)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        lut: Lut | None = getattr(platform, "lut", None)
+        if lut is None:
+            raise TypeError(
+                "a lattice needs a platform with a `lut`; simulate its stand-in instead"
+            )
+        for tile in range(self._tiles):
+            nodes = self.nodes[tile * self._tile.nodes :]
+            for node, sources in enumerate(self._tile.inputs):
+                inputs = [*(nodes[source] for source in sources), self.enable[tile]]
+                cell = lut(self._tile.truth_table(node), inputs, nodes[node])
+                m.submodules[f"chaos_{tile}_{node}_lut"] = cell
+        return m
+
+
+class Lattice(wiring.Component):
+    """A `Network`, started tile by tile and sampled on every clock cycle.
+
+    Ports:
+        enable: Starts one more tile every `TILE_START_CYCLES`, or stops them all.
+        started: Every tile has been running for that long.
+        take: Unused, since each cycle has a new sample. The stand-in needs it.
+        words: The channels, after `flip_flops` registers. The reader may supply the second.
+    """
+
+    def __init__(self, config: LatticeConfig, *, flip_flops: int = 2) -> None:
+        self._config, self._flip_flops = config, flip_flops
+        self.stored: list[Stored] = []
+        super().__init__(sampler_ports(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.network = network = Network(config.tile, tiles=config.tiles)
+        timer, due = Signal(range(TILE_START_CYCLES)), Signal()
+        running = Signal(config.tiles + 1)
+        m.d.sync += [timer.eq(timer + 1), due.eq(timer == 0)]
+        with m.If(~self.enable):
+            m.d.sync += running.eq(0)
+        with m.Elif(due):
+            m.d.sync += running.eq(Cat(1, running))
+        m.d.sync += self.started.eq(running[-1])
+
+        # From a register on the sampling clock, nextpnr would time a path through every loop to the
+        # samplers. The enables are asynchronous to them, and a clock of their own says so.
+        m.domains.tiles = domain = ClockDomain(reset_less=True, local=True)
+        m.d.comb += domain.clk.eq(delayed(m, timer[2]))
+        m.d.tiles += network.enable.eq(running)
+
+        for number, word in enumerate(self.words):
+            first = number * len(word)
+            nodes = Cat(network.nodes[first : min(first + len(word), config.channels)])
+            m.d.comb += word.eq(delayed(m, nodes, self._flip_flops))
+        return m
+
+
+def sampler_ports(config: LatticeConfig) -> dict[str, wiring.Member]:
+    words = Out(WORD.width).array(config.words)
+    return {"enable": In(1), "started": Out(1), "take": In(1), "words": words}

@@ -1,0 +1,49 @@
+"""A lattice as a design of its own, with a capture buffer."""
+
+from amaranth import Module, Mux
+
+from rlfabric.hdl.entropy.health import CheckedLattice, folded
+from rlfabric.hdl.kernel import Kernel
+from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.hdl.storage import Log, Register
+from rlfabric.models.entropy.config import Correction
+from rlfabric.models.entropy.recorder import RecorderConfig
+
+_LEAD = 4
+
+
+class RecorderKernel(Kernel):
+    """One sample of every channel a clock cycle, once the lattice has started."""
+
+    def __init__(self, config: RecorderConfig, *, physical: bool) -> None:
+        self._config, registers = config, config.registers
+        self._lattice = CheckedLattice(config.source, physical=physical, lead=_LEAD)
+        self._entropy = Register(registers["entropy"])
+        self._log = Log(registers["capture"], registers["captured"])
+        stored = [*self._lattice.stored, self._entropy, self._log, self._log.count]
+        super().__init__(config, stored=stored, latency=self._lattice.latency + 1)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.lattice = lattice = self._lattice
+        m.submodules.entropy = self._entropy
+        m.submodules.log = self._log
+        tested, corrected = lattice.tested.payload, self._config.source.correction is Correction.XOR
+        m.d.comb += [lattice.step.eq(self.step.valid), self.blocked.eq(~lattice.started)]
+        pipe = Pipeline(m, lattice.tested.valid)
+        pipe["tested"] = tested
+        pipe["entropy"] = Mux(tested.healthy, folded(tested.raw) if corrected else tested.raw, 0)
+
+        pipe.advance()
+        shown = self.probes.sample
+        m.d.comb += [
+            self._entropy.next.eq(pipe["entropy"]),
+            self._entropy.update.eq(pipe["valid"]),
+            self._log.put.eq(pipe["valid"]),
+            self._log.given.eq(pipe["tested"].raw),
+            shown.valid.eq(pipe["valid"]),
+            shown.payload.raw.eq(pipe["tested"].raw),
+            shown.payload.entropy.eq(pipe["entropy"]),
+            shown.payload.healthy.eq(pipe["tested"].healthy),
+        ]
+        return m

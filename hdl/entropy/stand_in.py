@@ -1,0 +1,74 @@
+"""What replaces a lattice, at its sampling registers, in a clocked simulation."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import memory, wiring
+
+from rlfabric.hdl.entropy.network import sampler_ports
+from rlfabric.hdl.kernel import Stored
+from rlfabric.hdl.storage import Register
+from rlfabric.models.entropy.config import BIAS_BITS, LatticeConfig
+from rlfabric.models.entropy.stand_in import LAST_SHIFT, ROUNDS, STRIDE
+from rlfabric.models.generator import WORD
+from rlfabric.models.registers import Field
+
+
+class StandIn(wiring.Component):
+    """Has the ports of `Lattice`. It moves on only at `take`, so that stalls change nothing."""
+
+    def __init__(self, config: LatticeConfig, field: Field) -> None:
+        self._config, self._state = config, Register(field)
+        self.stored: list[Stored] = [self._state]
+        super().__init__(sampler_ports(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.state = self._state
+        config, stand_in = self._config, self._config.stand_in
+        m.d.comb += [self.started.eq(self.enable), self._state.update.eq(self.take)]
+        values = self._hashed(m) if stand_in.replay is None else self._replayed(m)
+        for number, (word, value) in enumerate(zip(self.words, values, strict=True)):
+            m.d.comb += word.eq(value[: config.channels - number * WORD.width])
+        for channel, level in stand_in.stuck.items():
+            m.d.comb += self.words[channel // WORD.width][channel % WORD.width].eq(level)
+        return m
+
+    def _hashed(self, m: Module) -> list[Value]:
+        counter, chance = self._state.value, self._config.stand_in.ones_in_256
+
+        def after(draws: int) -> Value:
+            return counter + (draws * STRIDE & WORD.highest)
+
+        m.d.comb += self._state.next.eq(after(self._config.words * BIAS_BITS))
+        words = []
+        for number in range(self._config.words):
+            word = Const(0, WORD.width)
+            for bit in range((chance & -chance).bit_length() - 1, BIAS_BITS):
+                fair = _scrambled(m, after(number * BIAS_BITS + bit))
+                word = word | fair if chance >> bit & 1 else word & fair
+            words.append(word)
+        return words
+
+    def _replayed(self, m: Module) -> list[Value]:
+        index, trace = self._state.value, self._config.stand_in.replay
+        assert trace is not None
+        m.d.comb += self._state.next.eq(Mux(index == len(trace) - 1, 0, index + 1))
+        words = []
+        for column in trace.T.tolist():
+            rom = memory.Memory(shape=WORD.width, depth=len(trace), init=column)
+            m.submodules += rom
+            port = rom.read_port(domain="comb")
+            m.d.comb += port.addr.eq(index)
+            words.append(port.data)
+        return words
+
+
+def _scrambled(m: Module, value: Value) -> Value:
+    def cut(wide: Value) -> Signal:
+        word = Signal(WORD.width)
+        m.d.comb += word.eq(wide)
+        return word
+
+    word = cut(value)
+    for shift, factor in ROUNDS:
+        word = cut((word ^ word.shift_right(shift)) * factor)
+    return word ^ word.shift_right(LAST_SHIFT)

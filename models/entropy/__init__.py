@@ -1,0 +1,1 @@
+"""Entropy from clockless Boolean lattices."""

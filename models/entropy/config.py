@@ -1,0 +1,130 @@
+"""The config of a lattice, with its health tests and the stand-in that simulation uses."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from math import ceil
+from typing import Any
+
+from rlfabric.models.config import State
+from rlfabric.models.entropy.network import Tile, Topology, make_tile
+from rlfabric.models.generator import WORD, first_state
+from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits
+from rlfabric.models.registers import Field
+
+MAX_CHANNELS = 1 << 15
+MAX_TILE_NODES = 512  # nextpnr's recursion overflows on a loop of 1,024
+WINDOW = 1024  # samples in one adaptive proportion test of a binary source
+FALSE_ALARM_BITS = 40
+BIAS_BITS = 8
+TILE_START_CYCLES = 1024
+_MOST_MONITORS, _CHANNELS_PER_MONITOR = 8, 32
+
+
+class Correction(StrEnum):
+    NONE = "none"
+    XOR = "xor"  # of two channels, which turns a bias e into 2 e**2 and halves the width
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StandIn:
+    """What replaces the sampling registers in a clocked simulation. It is no part of a bitstream."""
+
+    bias: float = 0  # how far above one half the chance of a 1 is
+    stuck: dict[int, int] = field(default_factory=dict)  # the level of each stuck channel
+    replay: Array | None = None  # words by sample, played in a loop instead
+
+    @property
+    def name(self) -> str:
+        return "seeded stand-in" if self.replay is None else "replayed trace"
+
+    @property
+    def ones_in_256(self) -> int:
+        return round((0.5 + self.bias) * (1 << BIAS_BITS))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LatticeConfig:
+    """Equal, unconnected tiles. Channel c is node c % n of tile c // n, and any others are spare."""
+
+    channels: int
+    topology: Topology = Topology.TORUS
+    tile_nodes: int = 256
+    xnor_nodes: int = 1
+    correction: Correction = Correction.NONE
+    min_entropy: float = 0.7  # bits a sample that the health tests hold it to
+    stand_in: StandIn = field(default_factory=StandIn)
+
+    @cached_property
+    def tile(self) -> Tile:
+        nodes = -(-self.channels // -(-self.channels // self.tile_nodes))
+        return make_tile(self.topology, nodes, xnor_nodes=self.xnor_nodes)
+
+    @property
+    def tiles(self) -> int:
+        return -(-self.channels // self.tile.nodes)
+
+    @property
+    def words(self) -> int:
+        return -(-self.channels // WORD.width)
+
+    @property
+    def monitors(self) -> int:
+        """How many channels are under test at a time."""
+        wanted = max(self.channels // _CHANNELS_PER_MONITOR, 1)
+        return min(1 << wanted.bit_length() - 1, _MOST_MONITORS)
+
+    @property
+    def positions(self) -> int:
+        return -(-self.channels // self.monitors)
+
+    @property
+    def samples_per_pass(self) -> int:
+        return self.positions * WINDOW
+
+    @property
+    def repetition_cutoff(self) -> int:
+        return 1 + ceil(FALSE_ALARM_BITS / self.min_entropy)
+
+    @cached_property
+    def proportion_cutoff(self) -> int:
+        return proportion_cutoff(self.min_entropy, FALSE_ALARM_BITS)
+
+    @property
+    def monitor(self) -> Record:
+        run = Bits(self.repetition_cutoff.bit_length())
+        return {"last": FLAG, "run": run, "first": FLAG, "matches": Bits(WINDOW.bit_length())}
+
+    def structure(self) -> dict[str, Any]:
+        return {
+            "channels": self.channels,
+            "topology": str(self.topology),
+            "tile": [self.tile.nodes, sorted(self.tile.inverted)],
+            "correction": str(self.correction),
+            "cutoffs": [self.repetition_cutoff, self.proportion_cutoff],
+        }
+
+    def fields(self) -> list[Field]:
+        monitors = (f"monitor{number}" for number in range(self.monitors))
+        return [
+            Field("lattice_enable", FLAG, "Starts the tiles one by one, or stops them all"),
+            Field("stand_in", WORD, "The stand-in's state. In a bitstream it reads as zero"),
+            Field("health_position", index_bits(self.positions), "The channels under test"),
+            Field("health_sample", index_bits(WINDOW), "Samples of them tested so far"),
+            Field("health_pinned", FLAG, "Keeps the tests within their word of 64 channels"),
+            Field("health_passed", FLAG, "Every channel has been tested"),
+            Field("health_failed", FLAG, "A channel has failed. Write 0 to go on"),
+            Field("failed_channel", index_bits(self.channels), "The first that failed"),
+            *(Field(name, self.monitor, "The counts of one channel's tests") for name in monitors),
+        ]
+
+    def settings(self, seed: int) -> State:
+        first = first_state(seed, "stand-in") if self.stand_in.replay is None else 0
+        return {"lattice_enable": 1, "stand_in": first}
+
+
+def proportion_cutoff(min_entropy: float, false_alarm_bits: int) -> int:
+    """The least count of one value in a window that a sound source reaches that rarely."""
+    from scipy.stats import binom
+
+    return 1 + int(binom.isf(2.0**-false_alarm_bits, WINDOW, 2**-min_entropy))

@@ -1,0 +1,127 @@
+"""Random words for a design: from seeded generators, or from a lattice that has passed its tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlfabric.models.config import Config, State
+from rlfabric.models.entropy.config import Correction, LatticeConfig
+from rlfabric.models.entropy.health import Health, folded, inspect
+from rlfabric.models.entropy.stand_in import Sampler, sample
+from rlfabric.models.generator import WORD, advance, first_state, generator_field
+from rlfabric.models.jit import compiled
+from rlfabric.models.layout import FLAG, Array, Bits
+from rlfabric.models.model import Model
+from rlfabric.models.registers import Field
+
+
+def channels_for(width: int, correction: Correction) -> int:
+    """No two bits of a draw share a channel. Correction takes 64 channels for every 32 bits."""
+    return width if correction is Correction.NONE else -(-2 * width // WORD.width) * WORD.width
+
+
+@dataclass(frozen=True, kw_only=True)
+class EntropyConfig:
+    """`width` bits a draw. With a lattice, the register `use_lattice` chooses where from."""
+
+    name: str
+    width: int
+    lattice: LatticeConfig | None = None
+
+    @property
+    def generators(self) -> list[str]:
+        count = -(-self.width // WORD.width)
+        return [self.name] if count == 1 else [f"{self.name}{number}" for number in range(count)]
+
+    def structure(self) -> dict[str, Any]:
+        return {"lattice": self.lattice.structure()} if self.lattice else {}
+
+    def fields(self) -> list[Field]:
+        fields = [generator_field(name, "A seeded generator") for name in self.generators]
+        if self.lattice:
+            choice = Field("use_lattice", FLAG, "Draw from the lattice, and wait for its tests")
+            fields += [choice, *self.lattice.fields()]
+        return fields
+
+    def settings(self, seed: int) -> State:
+        seeded = {
+            name: first_state(seed, name.removesuffix("_generator")) for name in self.generators
+        }
+        return seeded | ({"use_lattice": 1, **self.lattice.settings(seed)} if self.lattice else {})
+
+
+def blocking_fault(read: Callable[[str], Array], config: Config) -> str | None:
+    """Why a lane with a lattice can take no steps, if it cannot."""
+    draws = "use_lattice" in config.registers.fields
+    if draws and not read("use_lattice"):
+        return None
+    if not read("lattice_enable"):
+        return "its lattice is stopped; write 1 to `lattice_enable`"
+    if draws and read("health_failed"):
+        return f"channel {read('failed_channel')} of its lattice failed a health test"
+    return None
+
+
+class Tested(NamedTuple):
+    sampler: Sampler
+    health: Health
+    corrected: bool
+
+
+class Entropy(NamedTuple):
+    generators: Array
+    words: Array
+    last_mask: np.uint64
+    lattice: Tested | None
+
+    @classmethod
+    def of(cls, config: EntropyConfig, model: Model) -> "Entropy":
+        lattice, count = config.lattice, len(config.generators)
+        tested = None
+        if lattice:
+            corrected = lattice.correction is Correction.XOR
+            tested = Tested(Sampler.of(lattice, model), Health.of(lattice, model), corrected)
+        last_mask = np.uint64(Bits((config.width - 1) % WORD.width + 1).highest)
+        generators = model.consecutive(config.generators[0], count)
+        return cls(generators, np.zeros(count, np.uint64), last_mask, tested)
+
+
+def warm_up(entropy: Entropy) -> None:
+    """Finish the start-up tests, which come before the first draw from a lattice."""
+    if entropy.lattice:
+        _test_until_passed(entropy.lattice)
+
+
+@compiled
+def _test_until_passed(lattice: Tested) -> None:
+    registers = lattice.health.scalars[0]
+    waiting = registers["use_lattice"] and registers["lattice_enable"]
+    while waiting and not registers["health_passed"] and not registers["health_pinned"]:
+        sample(lattice.sampler)
+        inspect(lattice.health, lattice.sampler.words)
+
+
+@compiled
+def draw(entropy: Entropy) -> None:
+    """Put the next `width` bits in `entropy.words`. (Compiled code cannot return an array.)"""
+    for index in range(len(entropy.words)):
+        entropy.words[index] = entropy.generators[index]
+        entropy.generators[index] = advance(entropy.generators[index])
+    _replace_from(entropy.lattice, entropy.words)
+    entropy.words[-1] &= entropy.last_mask
+
+
+@compiled
+def _replace_from(lattice: Tested | None, words: Array) -> None:
+    # Numba drops this branch for an argument that is None, and with it the absent registers.
+    if lattice is not None:  # noqa: SIM102
+        if lattice.health.scalars[0]["use_lattice"]:
+            sample(lattice.sampler)
+            raw = lattice.sampler.words
+            inspect(lattice.health, raw)
+            for index in range(len(words)):
+                words[index] = folded(raw[2 * index]) if lattice.corrected else raw[index]
+                if lattice.corrected and 2 * index + 1 < len(raw):
+                    words[index] |= folded(raw[2 * index + 1]) << np.uint64(32)
