@@ -86,7 +86,7 @@ class ForwardingRam(wiring.Component):
 class MultiplyAdd(wiring.Component):
     """`result` is `a` (signed) times `b` (unsigned) plus `addend` (signed), `latency` cycles later.
 
-    `b` is a setting, which must be steady. The operands are cut into tiles that each fit one hard
+    `b` is taken a cycle after the others. The operands are cut into tiles that each fit one hard
     multiplier, and no adder shares a cycle with a multiplier.
     """
 

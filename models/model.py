@@ -57,3 +57,9 @@ class Model(ABC):
     @abstractmethod
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         """Advance the state and fill `trace`. A probe that is not wanted has no records."""
+
+
+def rotate_queues(steps: int, *queues: Array) -> None:
+    """Bring each queue's next entry to the front, where the state always shows it."""
+    for queue in queues:
+        queue[...] = np.roll(queue, -(steps % len(queue)))

@@ -5,7 +5,7 @@ import numpy as np
 from rlfabric.models.entropy.source import warm_up
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, dtype_of
-from rlfabric.models.model import Model, Trace
+from rlfabric.models.model import Model, Trace, rotate_queues
 from rlfabric.models.tabular.config import ClosedLoopConfig, StreamConfig
 from rlfabric.models.tabular.environment import Environment, act
 from rlfabric.models.tabular.learner import Learner, count_fault, learn
@@ -21,7 +21,7 @@ class ClosedLoopModel(Model):
         env = Environment.of(self.config.environment, self)
         scratch = np.zeros(1, dtype_of(self.config.learner.transition))
         _interact(env, learner, self.config.learner.rule.bootstrap, steps, scratch)
-        _rotate(steps, learner.pending, env.episodes, env.next_actions)
+        rotate_queues(steps, learner.pending, env.episodes, env.next_actions)
 
 
 class StreamModel(Model):
@@ -33,7 +33,7 @@ class StreamModel(Model):
         warm_up(learner.entropy)
         bootstrap = self.config.learner.rule.bootstrap
         _consume(learner, bootstrap, inputs.copy(), trace["output"]["action"])
-        _rotate(steps, learner.pending)
+        rotate_queues(steps, learner.pending)
 
 
 @compiled
@@ -59,9 +59,3 @@ def _consume(learner: Learner, bootstrap: Bootstrap, transitions: Array, actions
         if lost:
             transition["next_state"] = 0
         actions[step] = learn(learner, bootstrap, step, transition)
-
-
-def _rotate(steps: int, *queues: Array) -> None:
-    """Bring each queue's next entry to the front, where the state always shows it."""
-    for queue in queues:
-        queue[...] = np.roll(queue, -(steps % len(queue)))

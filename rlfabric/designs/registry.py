@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from rlfabric.designs.bandit import read_bandit
 from rlfabric.designs.design import Design
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
@@ -11,15 +12,17 @@ from rlfabric.designs.tabular import read_tabular
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
 from rlfabric.models.tabular.rules import Q_LEARNING, SARSA
+from rlfabric.spec.bandit import TUG_OF_WAR
 from rlfabric.spec.document import Document, to_word
 from rlfabric.spec.locate import Spec, find_spec
 
 DesignReader = Callable[[str | None, Document], Design]
 
-# By `agent.algorithm`. The first is the default.
+# By `agent.algorithm`. The first is the default, but for a bandit.
 LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
+    TUG_OF_WAR: read_bandit,
 }
 
 # By their own top-level key.
@@ -44,10 +47,16 @@ def _reader(document: Document) -> DesignReader:
     for key, reader in OTHERS.items():
         if key in document.data:
             return reader
-    agent = document.data.get("agent")
+    agent, env = document.data.get("agent"), document.data.get("env")
+    is_bandit = isinstance(env, dict) and "bandit" in env
     chosen = agent.get("algorithm") if isinstance(agent, dict) else None
-    algorithm = to_word(chosen or next(iter(LEARNERS)))
+    algorithm = to_word(chosen or (TUG_OF_WAR if is_bandit else next(iter(LEARNERS))))
+    where = document.where("agent", "algorithm")
+    if is_bandit and algorithm != TUG_OF_WAR:
+        raise InputError(
+            f"{where}: {quote(chosen)} has no gateware for a bandit; use {TUG_OF_WAR}, "
+            "and compare other rules with `rlfabric bandit --rule`"
+        )
     if algorithm not in LEARNERS:
-        where = document.where("agent", "algorithm")
         raise InputError(f"{where}: {quote(chosen)} is unknown; {suggest(algorithm, LEARNERS)}")
     return LEARNERS[algorithm]

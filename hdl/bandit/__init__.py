@@ -1,0 +1,1 @@
+"""The tug-of-war bandit machine."""

@@ -1,0 +1,184 @@
+"""A tug-of-war agent: rewards in, decisions out."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.bandit.biases import Biases
+from rlfabric.hdl.bandit.counts import Counts
+from rlfabric.hdl.bandit.threshold import ESTIMATE_LATENCY, Threshold, estimate
+from rlfabric.hdl.entropy.source import Entropy
+from rlfabric.hdl.kernel import Stored, probe_ports
+from rlfabric.hdl.layout import flow
+from rlfabric.hdl.pipeline import Pipeline, delayed
+from rlfabric.hdl.primitives import MultiplyAdd
+from rlfabric.hdl.storage import Queue, Register
+from rlfabric.hdl.tabular.policy import argmax, argmax_latency
+from rlfabric.models.bandit.config import (
+    BIAS,
+    BIAS_SHIFT,
+    ESTIMATE_BITS,
+    NOISE,
+    TALLY,
+    THRESHOLD,
+    AgentConfig,
+)
+
+
+class Agent(wiring.Component):
+    """Each step learns from its `feedback`, scans one arm, and gives one of `choices`.
+
+    With `forget`, a step instead clears its arm and all that is known from the sweeps.
+
+    Attributes:
+        choice_latency: Clock cycles from a feedback to its choice.
+        latency: Clock cycles from a feedback until all of its effects are stored.
+        interval: The least number of clock cycles from one step to the next.
+    """
+
+    def __init__(self, config: AgentConfig, *, physical: bool) -> None:
+        self._config = config
+        fields = {field.name: field for field in config.fields()}
+        self.entropy = Entropy(config.entropy, physical=physical)
+        self._counts = Counts(config, fields["counts"])
+        self._biases = Biases(config, fields["biases"])
+        self._threshold = Threshold(fields)
+        self._estimates = Queue(fields["estimates"])
+        self._scanner = Register(fields["scanner"])
+        self._amplitude = Register(fields["noise_amplitude"])
+        self._pulls = {
+            name: MultiplyAdd(a_width=THRESHOLD.width + 1, b_width=TALLY.width)
+            for name in ("learnt", "scanned")
+        }
+        self._blocks: list[Stored] = [self._counts, self._biases, self._estimates]
+        self._blocks += [self._scanner, self._amplitude]
+        self.stored = [*self._blocks, *self._threshold.stored, *self.entropy.stored]
+
+        written = Counts.LATENCY + self._pulls["learnt"].latency + 1
+        last_draw = written + self._biases.latency + config.rows - 1
+        self.choice_latency = last_draw + 1 + argmax_latency(config.arms_per_clock) + 1
+        estimated = Counts.LATENCY + ESTIMATE_LATENCY + 1
+        self.latency = max(self.choice_latency + 1, last_draw + self.entropy.LATENCY, estimated)
+        self.interval = max(self._biases.interval, -(-estimated // (config.delay + 1)))
+        super().__init__(
+            {
+                "feedback": In(flow(config.feedback)),
+                "forget": In(1),
+                "choices": Out(flow({"arm": config.arm})),
+                "probes": Out(probe_ports(config.probes)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.entropy, m.submodules.threshold = self.entropy, self._threshold
+        for block in self._blocks:
+            m.submodules[block.field.name] = block
+        for sink in (self._counts.feedback, self.probes.feedback):
+            m.d.comb += [sink.valid.eq(self.feedback.valid), sink.payload.eq(self.feedback.payload)]
+        pipe = Pipeline(m, self.feedback.valid)
+        pipe["feedback"], pipe["forget"] = self.feedback.payload, self.forget
+        self._look_up(m, pipe)
+        self._queue_estimate(m, pipe)
+        self._refresh(m, pipe)
+        self._choose(m)
+        return m
+
+    def _look_up(self, m: Module, pipe: Pipeline) -> None:
+        """Find the two arms' counts, and the threshold as this step leaves it."""
+        counts, scanner, threshold = self._counts, self._scanner, self._threshold
+        m.d.comb += [counts.forget.eq(self.forget), self._estimates.take.eq(pipe["valid"])]
+
+        pipe.advance()
+        pipe["scanner"] = scanner.value
+        wraps = pipe["forget"] | (scanner.value == self._config.arms - 1)
+        m.d.comb += [
+            counts.scan.eq(scanner.value),
+            scanner.next.eq(Mux(wraps, 0, scanner.value + 1)),
+            scanner.update.eq(pipe["valid"]),
+        ]
+
+        pipe.advance(Queue.LATENCY - 1)
+        m.d.comb += [
+            threshold.scanned.valid.eq(pipe["valid"]),
+            threshold.scanned.payload.eq(self._estimates.taken),
+            threshold.forget.eq(pipe["forget"]),
+        ]
+
+        pipe.advance()
+        pipe["threshold"], pipe["ceiling"] = threshold.threshold, threshold.ceiling
+        pipe.advance(Counts.LATENCY - pipe.stage)
+        pipe["learnt"], pipe["scanned"] = counts.learnt, counts.scanned
+
+    def _queue_estimate(self, m: Module, pipe: Pipeline) -> None:
+        """The division is off the path to a decision: a later step takes its result."""
+        queue, done = self._estimates, pipe.stage + ESTIMATE_LATENCY
+        pipe["opens_sweep"] = pipe["scanner"] == 0
+        rate = estimate(m, pipe["scanned"])
+        m.d.comb += queue.put.eq(pipe.at(done, "valid"))
+        with m.If(~pipe.at(done, "forget")):
+            m.d.comb += [
+                queue.given.estimate.eq(rate),
+                queue.given.opens_sweep.eq(pipe.at(done, "opens_sweep")),
+            ]
+
+    def _refresh(self, m: Module, pipe: Pipeline) -> None:
+        """Write the biases of the arm that was learnt and of the arm that was scanned."""
+        for name, pull in self._pulls.items():
+            m.submodules[f"{name}_pull"] = pull
+            m.d.comb += [
+                pull.a.eq(-pipe["threshold"]),
+                pull.b.eq(delayed(m, pipe[name].plays)),
+                pull.addend.eq(pipe[name].wins.shift_left(ESTIMATE_BITS + 1)),
+            ]
+
+        pipe.advance(pull.latency)
+        for name, pull in self._pulls.items():
+            pipe[name] = _clamped(pull.result.shift_right(BIAS_SHIFT), pipe["ceiling"])
+
+        pipe.advance()
+        learnt, scanned, shown = self._biases.learnt, self._biases.scanned, self.probes.update
+        m.d.comb += [
+            learnt.valid.eq(pipe["valid"] & pipe["feedback"].learn),
+            learnt.payload.arm.eq(pipe["feedback"].arm),
+            learnt.payload.bias.eq(pipe["learnt"]),
+            scanned.valid.eq(pipe["valid"]),
+            scanned.payload.arm.eq(pipe["scanner"]),
+            scanned.payload.bias.eq(pipe["scanned"]),
+            shown.valid.eq(pipe["valid"]),
+            shown.payload.threshold.eq(pipe["threshold"]),
+            shown.payload.learnt_bias.eq(Mux(learnt.valid, pipe["learnt"], 0)),
+            shown.payload.scanned_bias.eq(pipe["scanned"]),
+        ]
+
+    def _choose(self, m: Module) -> None:
+        """A tree finds each row's winner, and a register keeps the best of those."""
+        config, rows, words = self._config, self._biases.rows, self.entropy.words
+        pipe = Pipeline(m, rows.valid)
+        pipe["row"], pipe["last"] = rows.payload, rows.payload == config.rows - 1
+        m.d.comb += words.ready.eq(rows.valid)
+        scores = []
+        for place, bias in enumerate(self._biases.biases):
+            noise = words.payload.word_select(place, NOISE.width) & self._amplitude.value
+            score = Cat(bias[:-1], ~bias[-1]) + noise  # counted from the lowest bias
+            is_padding = (config.rows - 1) * config.arms_per_clock + place >= config.arms
+            scores.append(delayed(m, Mux(pipe["last"], 0, score) if is_padding else score))
+        score, place = argmax(m, scores)
+
+        pipe.advance(1 + argmax_latency(config.arms_per_clock))
+        most, choice = Signal.like(score, reset_less=True), Signal(config.arm.width, reset_less=True)
+        with m.If(delayed(m, pipe.at(pipe.stage - 1, "row") == 0) | (score > most)):
+            arm = Cat(place[: argmax_latency(config.arms_per_clock)], pipe["row"])
+            m.d.sync += [most.eq(score), choice.eq(arm)]
+
+        pipe.advance()
+        for sink in (self.choices, self.probes.choice):
+            m.d.comb += [sink.valid.eq(pipe["valid"] & pipe["last"]), sink.payload.eq(choice)]
+
+
+def _clamped(pull: Value, ceiling: Value) -> Value:
+    """Only a pull that fits a bias is compared with the ceiling, which keeps the carry short."""
+    low, signs = pull[: BIAS.width].as_signed(), pull[BIAS.width - 1 :]
+    fits = signs.all() | ~signs.any()
+    limit = Mux(pull[-1] & ~fits, BIAS.lowest, ceiling)
+    return Mux(fits & (low < ceiling), low, limit)

@@ -1,0 +1,57 @@
+"""How the bandit machine did in `train`, from its own counters."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlfabric.designs.design import Reader, Report
+from rlfabric.ground.files import write_csv
+from rlfabric.models.bandit.config import RATE_BITS, BernoulliConfig
+from rlfabric.models.bandit.curve import Curve, read_curve
+from rlfabric.models.layout import Array
+
+
+class ExternalReport(Report):
+    """For a bandit whose rates are unknown, so that nothing can be scored."""
+
+    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        pass
+
+    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
+        return {"most_played_arm": int(read("counts")["plays"].argmax())}
+
+
+class BernoulliReport(Report):
+    """Of the one endless run, or the mean of the repeated ones."""
+
+    def __init__(self, config: BernoulliConfig, name: str) -> None:
+        self._config, self._name = config, name
+        self._curves: dict[str, Curve] = {}
+
+    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        pass
+
+    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
+        self._curves[f"lane {lane}"] = curve = read_curve(self._config, read)
+        if runs := int(read("runs")):
+            return {"runs": runs, "plays_to_95": curve.plays_to_95, "regret": curve.regret[-1]}
+        return {
+            "runs": 0,
+            "plays_to_95": None,
+            "regret": float(np.ldexp(int(read("regret")), -RATE_BITS)),
+            "correct_share": int(read("correct")) / int(read("steps")),
+        }
+
+    def save(self, folder: Path) -> dict[str, Path]:
+        from rlfabric.designs.bandit_plots import plot_curves
+
+        rows = (
+            (lane, *point)
+            for lane, curve in enumerate(self._curves.values())
+            for point in curve.points()
+        )
+        return {
+            "curve": plot_curves(folder / "curve.png", f"{self._name}, tug-of-war", self._curves),
+            "curve_csv": write_csv(folder / "curve.csv", ("lane", *Curve.COLUMNS), rows),
+        }
