@@ -18,7 +18,7 @@ test: $(READY)
 	$(PYTEST)
 
 sim: $(READY)
-	$(PYTEST) -m verilator
+	$(PYTEST) -m 'verilator or icarus'
 
 bitstream: $(READY)
 	$(BIN)/rlfabric build "$$SPEC" --board "$$BOARD"

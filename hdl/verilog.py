@@ -11,7 +11,7 @@ TOP = "top"
 _DIRECTIONS = {wiring.In: PortDirection.Input, wiring.Out: PortDirection.Output}
 
 
-def to_verilog(component: wiring.Component) -> str:
+def to_verilog(component: wiring.Component, platform: object = None) -> str:
     """One module, `top`. A port's name is its path joined by underscores, as `lanes_0_i_valid`.
 
     The text names no source file, so equal designs give equal text wherever rlfabric is installed.
@@ -21,7 +21,7 @@ def to_verilog(component: wiring.Component) -> str:
         for path, member, value in component.signature.flatten(component)
         if isinstance(signal := Value.cast(value), Signal) and len(signal)
     ]
-    return str(verilog.convert(component, name=TOP, ports=ports, emit_src=False))
+    return str(verilog.convert(component, name=TOP, platform=platform, ports=ports, emit_src=False))
 
 
 def without_memory_contents(text: str) -> str:

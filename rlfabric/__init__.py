@@ -11,6 +11,7 @@ from rlfabric.ground.errors import CheckError, InputError, RlfabricError, ToolEr
 if TYPE_CHECKING:
     from rlfabric.commands.build import build
     from rlfabric.commands.doctor import doctor
+    from rlfabric.commands.entropy import entropy
     from rlfabric.commands.run import run
     from rlfabric.commands.survey import survey_table
     from rlfabric.commands.train import train
@@ -26,6 +27,7 @@ __all__ = [
     "ToolError",
     "build",
     "doctor",
+    "entropy",
     "load",
     "run",
     "survey_table",

@@ -1,7 +1,7 @@
-"""Running cocotb tests on a cached Verilator build."""
+"""Running cocotb tests on a cached Verilator build, or on another simulator."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,8 +15,8 @@ from rlfabric.sim.compiler import Recipe, compile_design
 WAVEFORM = "dump.vcd"
 
 
-def build_bench(verilog: str, *, waveform: bool = False) -> Path:
-    """A simulator of `verilog` that shows its ports to cocotb."""
+def build_bench(verilog: str, *, waveform: bool = False) -> list[str]:
+    """The command for a simulator that shows its ports to cocotb, and may write `WAVEFORM`."""
     libraries = cocotb_tools.config.libs_dir
     runtime = ["verilated", "verilated_threads", "verilated_vpi", "verilated_dpi"]
     recipe = Recipe(
@@ -29,20 +29,20 @@ def build_bench(verilog: str, *, waveform: bool = False) -> Path:
         link_flags=[f"-L{libraries}", "-Xlinker", f"-rpath={libraries}", "-lcocotbvpi_verilator"],
         control=f'public_flat_rw -module "{TOP}" -port "*"',
     )
-    return compile_design(verilog, recipe)
+    junk = "+verilator+rand+reset+2", "+verilator+seed+1"
+    return [str(compile_design(verilog, recipe)), *junk, *["--trace"] * waveform]
 
 
 def run_cocotb(
-    program: Path,
+    simulator: Sequence[str],
     module: str,
     *,
     folder: Path,
     env: Mapping[str, str] | None = None,
-    waveform: bool = False,
 ) -> int:
-    """Run the tests in `module` on what `build_bench` made, and return how many passed.
+    """Run the tests in `module` on a built simulator, and return how many passed.
 
-    They run in `folder`, where a waveform is left as `WAVEFORM`. A failure raises `CheckError`.
+    They run in `folder`. A failure raises `CheckError`.
     """
     results = folder / "results.xml"
     settings = {
@@ -52,8 +52,7 @@ def run_cocotb(
         "COCOTB_TEST_FILTER": "",
         "COCOTB_REWRITE_ASSERTION_FILES": "",
     }
-    arguments = ["+verilator+rand+reset+2", "+verilator+seed+1", *["--trace"] * waveform]
-    command = [sys.executable, "-m", "rlfabric.sim.cocotb_launch", module, str(program), *arguments]
+    command = [sys.executable, "-m", "rlfabric.sim.cocotb_launch", module, *simulator]
     run_tool("cocotb", command, folder=folder, env={**settings, **(env or {})})
 
     cases = list(ElementTree.parse(results).iter("testcase"))

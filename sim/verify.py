@@ -54,7 +54,7 @@ def verify_core(
         watched = [_port(lane, name) for lane in range(config.lanes) for name in _shown(config)]
         script = Script(watched, config.lanes, core.patience, [each.scene for each in planned])
         (folder / SCRIPT_FILE).write_bytes(pickle.dumps(script))
-        run_cocotb(program, "rlfabric.sim.bench", folder=folder, waveform=waveform is not None)
+        run_cocotb(program, "rlfabric.sim.bench", folder=folder)
         observations: list[Observed] = pickle.loads((folder / OBSERVED_FILE).read_bytes())
         if waveform:
             write_atomically(waveform, (folder / WAVEFORM).read_bytes())

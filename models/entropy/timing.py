@@ -5,7 +5,7 @@ one instant, gates switch first and then see all the edges that arrive together.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from heapq import heappop, heappush
@@ -22,6 +22,8 @@ ASSUMED_GATE_PS, ASSUMED_LINK_PS = 220, (150, 900)
 _FS_PER_PS = 1000
 _SWITCH, _ARRIVE, _DECIDE = range(3)  # the order of events within an instant
 _TARGET_BITS = 11
+MAX_SAMPLES = 10**6  # at 10 MHz or more, so that every time fits an event
+_NEVER_PS = 5e11
 _MAX_EDGES = 1 << 20
 
 
@@ -47,6 +49,13 @@ class Delays:
         """Links that differ at random by `mismatch_ps`, and gates that rise `skew_ps` slower."""
         links = np.maximum(self.links + rng.normal(0, mismatch_ps, self.links.shape), 0)
         return Delays(links, self.rise + skew_ps / 2, self.fall - skew_ps / 2)
+
+    def stuck_at(self, levels: Mapping[int, int]) -> "Delays":
+        """With some nodes, counted through the tiles, that never leave a level once they have it."""
+        leaving = self.rise.astype(float), self.fall.astype(float)
+        for node, level in levels.items():
+            leaving[level].flat[node] = _NEVER_PS
+        return Delays(self.links, *leaving)
 
 
 def sample_lattice(

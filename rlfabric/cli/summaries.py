@@ -22,6 +22,8 @@ def _stand_in(result: Result) -> list[str]:
 
 def verify(result: Result) -> str:
     lines = [f"Verified: {result['transactions']:,} transactions match the model."]
+    if result["lattice_edges"]:
+        lines.append(f"  {result['lattice_edges']:,} edges of a tile match its timing simulator.")
     waveform = [f"  {result['waveform']}"] if result["waveform"] else []
     return "\n".join([*lines, *_stand_in(result), *waveform])
 
@@ -46,6 +48,25 @@ def build(result: Result) -> str:
         "Built for {board} (post-route): {clock_mhz:g} MHz with Fmax {fmax_mhz:.1f} MHz, "
         "{lut} LUT, {ff} FF, {bram} RAM, {dsp} DSP.\n  {bitstream}"
     ).format(**result)
+
+
+def entropy(result: Result) -> str:
+    heading = "{channels:,} channels, {samples:,} samples, from a {source}".format(**result)
+    if result["delays"]:
+        heading += " (simulated, at {clock_mhz:g} MHz, delays {delays})".format(**result)
+    lines = [
+        f"worst {name.replace('_', '-')} {result[f'max_{name}']:.3f} "
+        f"(sampling error {result['standard_errors'][name]:.3f}, limit {limit:.3f})"
+        for name, limit in result["limits"].items()
+    ]
+    lines.append(f"min-entropy estimate {result['min_entropy']:.3f} bits a sample, at worst")
+    if result["divergence_ns"] is not None:
+        lines.append(f"two runs part in {result['divergence_ns']:g} ns")
+    verdict = [f"FLAGGED: {flag}" for flag in result["flags"]]
+    verdict = verdict or ["Nothing is flagged. That does not prove entropy."]
+    return "\n".join(
+        [f"{heading}:", *(f"  {line}" for line in [*lines, *result["files"].values()]), *verdict]
+    )
 
 
 def table(result: Result, form: str = "text") -> str:

@@ -26,10 +26,16 @@ def design_of(spec: Spec | Design, settings: Settings, **train: object) -> Desig
     return spec
 
 
-def count(name: str, value: object, *, limit: int) -> int:
+def count(name: str, value: object, *, least: int = 1, limit: int) -> int:
     try:
-        if 1 <= (number := to_integer(value)) <= limit:
+        if least <= (number := to_integer(value)) <= limit:
             return number
     except ValueError:
         pass
-    raise InputError(f"{name} must be a whole number from 1 to {limit:,}, not {quote(value)}")
+    raise InputError(f"{name} must be a whole number from {least} to {limit:,}, not {quote(value)}")
+
+
+def within(name: str, value: float, least: float, limit: float) -> float:
+    if not least <= value <= limit:
+        raise InputError(f"{name} must be from {least} to {limit}, not {quote(value)}")
+    return float(value)

@@ -3,20 +3,22 @@
 import shutil
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from rlfabric.boards import yowasp
 from rlfabric.ground.cache import cache_folder
 from rlfabric.ground.errors import CheckError, RlfabricError, ToolError
 from rlfabric.ground.files import output_folder
-from rlfabric.sim import compiler, verilator
+from rlfabric.sim import compiler, icarus, verilator
 
 
 def doctor() -> dict[str, Any]:
     """Look at each thing that rlfabric needs. Anything missing raises `CheckError`."""
     examinations: dict[str, Callable[[], str]] = {
         "C++ compiler": _compiler,
-        "Verilator": _verilator,
+        "Verilator": lambda: _simulator(verilator),
+        "Icarus": lambda: _simulator(icarus),
         "libpython": _libpython,
         "Yosys": lambda: yowasp.version("yosys"),
         "nextpnr-ice40": lambda: yowasp.version("nextpnr-ice40"),
@@ -43,13 +45,13 @@ def _compiler() -> str:
     return compiler.cxx_version()
 
 
-def _verilator() -> str:
-    own = verilator.users_own()
-    if isinstance(own, verilator.Verilator):
+def _simulator(finder: ModuleType) -> str:
+    own = finder.users_own()
+    if not isinstance(own, str):
         return f"{own.version}, your own, at {own.program}"
-    if fetched := verilator.already_fetched():
+    if fetched := finder.already_fetched():
         return f"{fetched.version}, from conda-forge, at {fetched.program}"
-    return f"{own}; the first run will fetch one from conda-forge into the cache"
+    return f"{own}; the first run that needs it will fetch one from conda-forge into the cache"
 
 
 def _libpython() -> str:

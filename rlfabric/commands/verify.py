@@ -1,9 +1,13 @@
 """`rlfabric verify`."""
 
+import numpy as np
+
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError
 from rlfabric.ground.files import output_folder
+from rlfabric.models.entropy.timing import Delays
+from rlfabric.sim.edges import verify_edges
 from rlfabric.sim.verify import verify_core
 from rlfabric.spec.locate import Spec
 
@@ -31,6 +35,7 @@ def verify(
         "design_id": design.design_id,
         "lattice_stand_in": design.simulated_entropy,
         "transactions": verdict.transactions,
+        "lattice_edges": _lattice_edges(design),
         "mismatches": sum(mismatch.count for mismatch in verdict.mismatches),
         "waveform": str(trace) if trace else None,
     }
@@ -39,3 +44,11 @@ def verify(
         message = f"the gateware differs from its model in {verdict.mismatches[0]}; {hint}"
         raise CheckError(message, result | {"transition": verdict.mismatches[0].transition})
     return result
+
+
+def _lattice_edges(design: Design) -> int | None:
+    """The stand-in leaves the lattice itself unchecked, so one of its equal tiles is timed."""
+    if not (lattice := design.config.lattice):
+        return None
+    rng = np.random.default_rng(design.config.seed)
+    return verify_edges(lattice.tile, Delays.assumed(lattice.tile, 1, rng))

@@ -1,0 +1,130 @@
+"""Statistics of sampled channels, each judged against its sampling error.
+
+They can show that a source is bad. They cannot show that it has entropy: a lattice with no jitter
+is deterministic, and passes them all.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import norm
+
+from rlfabric.models.layout import Array
+
+MIN_SAMPLES = 256
+LAGS = 32
+FALSE_ALARM = 1e-3  # for each kind of test, over all channels together
+_MATRIX_SIDE = 512
+_REPEAT_SAMPLES = 96
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The worst of many values of one statistic."""
+
+    value: float
+    where: tuple[int, ...]
+    standard_error: float
+    limit: float  # that an ideal source passes, but for `FALSE_ALARM`
+
+    @property
+    def flagged(self) -> bool:
+        return abs(self.value) > self.limit
+
+
+@dataclass(frozen=True)
+class Statistics:
+    samples: int
+    biases: Array  # the share of ones, less one half
+    autocorrelations: Array  # by lag from 1, and channel
+    cross_correlations: Array  # each cell is the worst of a block, if there are many channels
+    bias: Finding
+    autocorrelation: Finding  # at (lag, channel)
+    cross_correlation: Finding
+    min_entropy: float  # of the worst channel, in bits a sample
+    stuck: list[int]
+    period: int | None
+
+
+def analyse(bits: Array) -> Statistics:
+    """`bits` has one row for each sample, and one column for each channel."""
+    samples, channels = bits.shape
+    shares = bits.mean(axis=0)
+    spread = np.sqrt(shares * (1 - shares))
+    # A stuck channel has no variance, so it correlates with nothing.
+    scaled = ((bits - shares) / np.where(spread, spread, np.inf)).astype(np.float32)
+    lagged = np.array(
+        [
+            np.einsum("sc,sc->c", scaled[lag:], scaled[:-lag]) / (samples - lag)
+            for lag in range(1, LAGS + 1)
+        ]
+    )
+    matrix, pair, correlation = _cross_correlations(scaled)
+    channel, (lag, lagging) = _worst(shares - 0.5), _worst(lagged)
+    error = samples**-0.5
+    return Statistics(
+        samples=samples,
+        biases=shares - 0.5,
+        autocorrelations=lagged,
+        cross_correlations=matrix,
+        bias=_finding(shares[channel] - 0.5, channel, error / 2, channels),
+        autocorrelation=_finding(
+            lagged[lag, lagging], (lag + 1, lagging), (samples - LAGS) ** -0.5, lagged.size
+        ),
+        cross_correlation=_finding(correlation, pair, error, channels * (channels - 1) // 2),
+        min_entropy=float(min_entropies(bits).min()),
+        stuck=np.flatnonzero(spread == 0).tolist(),
+        period=_period(bits),
+    )
+
+
+def min_entropies(bits: Array) -> Array:
+    """The lower of two estimates for each channel: from its commoner value, at 99 % confidence,
+    and from its commoner change between neighbouring samples."""
+
+    def commonest(values: Array) -> Array:
+        share = np.maximum(values.mean(axis=0), 1 - values.mean(axis=0))
+        bound = share + norm.isf(0.005) * np.sqrt(share * (1 - share) / (len(values) - 1))
+        return np.asarray(np.log2(1 / np.minimum(bound, 1)))
+
+    return np.asarray(np.minimum(commonest(bits), commonest(bits[1:] ^ bits[:-1])))
+
+
+def _worst(values: Array) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(np.abs(values).argmax(), values.shape)))
+
+
+def _finding(value: float, where: tuple[int, ...], error: float, tests: int) -> Finding:
+    limit = error * norm.isf(FALSE_ALARM / (2 * max(tests, 1)))
+    return Finding(float(value), where, error, float(limit))
+
+
+def _cross_correlations(scaled: Array) -> tuple[Array, tuple[int, ...], float]:
+    """A picture of the matrix, its worst pair and that pair's value, with one strip in memory."""
+    samples, channels = scaled.shape
+    block = -(-channels // _MATRIX_SIDE)
+    edges, strip_rows = np.arange(0, channels, block), block * max(_MATRIX_SIDE // block, 1)
+    strips, pair, worst = [], (0, 0), 0.0
+    for first in range(0, channels, strip_rows):
+        strip = scaled[:, first : first + strip_rows].T @ scaled / samples
+        np.fill_diagonal(strip[:, first:], 0)
+        row, column = _worst(strip)
+        if abs(strip[row, column]) > abs(worst):
+            pair, worst = (first + row, column), float(strip[row, column])
+        across = np.maximum.reduceat(np.abs(strip), edges, axis=1)
+        strips.append(np.maximum.reduceat(across, edges[edges < len(strip)], axis=0))
+    return np.vstack(strips), tuple(sorted(pair)), worst
+
+
+def _period(bits: Array) -> int | None:
+    """The distance at which the last samples of some channel stand again, at any lag.
+
+    A run of equal samples is left to the other tests. Chance repeats 96 fair bits next to never.
+    """
+    for column in bits.T:
+        data = column.tobytes()
+        ending = data[-_REPEAT_SAMPLES:]
+        earlier = data.rfind(ending, 0, len(data) - 1)
+        if earlier >= 0 and len(set(ending)) > 1:
+            return len(data) - _REPEAT_SAMPLES - earlier
+    return None
