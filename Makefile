@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 override SPEC := $(value SPEC)
 export SPEC BOARD
 
-.PHONY: demo test sim bitstream lint bench results constraints clean
+.PHONY: demo test sim bitstream bandit lint bench results constraints clean
 
 demo: $(READY)
 	$(BIN)/rlfabric run "$$SPEC" --board "$$BOARD"
@@ -23,6 +23,9 @@ sim: $(READY)
 bitstream: $(READY)
 	$(BIN)/rlfabric build "$$SPEC" --board "$$BOARD"
 
+bandit: $(READY)
+	$(BIN)/rlfabric bandit --arms 4,16,64,256,1024 --rule tug-of-war,thompson --runs 100
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,6 +38,7 @@ bench: $(READY)
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.builds
+	$(BIN)/python -m benchmarks.bandits
 
 # Records the versions that are installed now as the ones to install.
 constraints:

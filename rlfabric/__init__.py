@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rlfabric.ground.errors import CheckError, InputError, RlfabricError, ToolError
 
 if TYPE_CHECKING:
+    from rlfabric.commands.bandit import bandit
     from rlfabric.commands.build import build
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "RlfabricError",
     "ToolError",
+    "bandit",
     "build",
     "doctor",
     "entropy",

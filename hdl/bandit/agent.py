@@ -114,13 +114,12 @@ class Agent(wiring.Component):
         """The division is off the path to a decision: a later step takes its result."""
         queue, done = self._estimates, pipe.stage + ESTIMATE_LATENCY
         pipe["opens_sweep"] = pipe["scanner"] == 0
-        rate = estimate(m, pipe["scanned"])
-        m.d.comb += queue.put.eq(pipe.at(done, "valid"))
-        with m.If(~pipe.at(done, "forget")):
-            m.d.comb += [
-                queue.given.estimate.eq(rate),
-                queue.given.opens_sweep.eq(pipe.at(done, "opens_sweep")),
-            ]
+        kept = ~pipe.at(done, "forget")
+        m.d.comb += [
+            queue.put.eq(pipe.at(done, "valid")),
+            queue.given.estimate.eq(Mux(kept, estimate(m, pipe["scanned"]), 0)),
+            queue.given.opens_sweep.eq(kept & pipe.at(done, "opens_sweep")),
+        ]
 
     def _refresh(self, m: Module, pipe: Pipeline) -> None:
         """Write the biases of the arm that was learnt and of the arm that was scanned."""
@@ -155,7 +154,8 @@ class Agent(wiring.Component):
         """A tree finds each row's winner, and a register keeps the best of those."""
         config, rows, words = self._config, self._biases.rows, self.entropy.words
         pipe = Pipeline(m, rows.valid)
-        pipe["row"], pipe["last"] = rows.payload, rows.payload == config.rows - 1
+        pipe["row"] = row = rows.payload
+        pipe["first"], pipe["last"] = row == 0, row == config.rows - 1
         m.d.comb += words.ready.eq(rows.valid)
         scores = []
         for place, bias in enumerate(self._biases.biases):
@@ -167,8 +167,8 @@ class Agent(wiring.Component):
 
         pipe.advance(1 + argmax_latency(config.arms_per_clock))
         most, choice = Signal.like(score, reset_less=True), Signal(config.arm.width, reset_less=True)
-        with m.If(delayed(m, pipe.at(pipe.stage - 1, "row") == 0) | (score > most)):
-            arm = Cat(place[: argmax_latency(config.arms_per_clock)], pipe["row"])
+        arm = Cat(place[: argmax_latency(config.arms_per_clock)], pipe["row"])
+        with m.If(pipe["first"] | (score > most)):
             m.d.sync += [most.eq(score), choice.eq(arm)]
 
         pipe.advance()

@@ -157,6 +157,39 @@ def entropy(
     )
 
 
+@app.command()
+def bandit(
+    spec: Annotated[str | None, Argument(help="A spec with `env.bandit`.")] = None,
+    arms: Annotated[
+        str | None, Option(metavar="N[,N...]", help="The benchmark's rates. Several make a sweep.")
+    ] = None,
+    probabilities: Annotated[Path | None, Option(metavar="FILE", help="One a line.")] = None,
+    rule: Annotated[
+        list[str] | None,
+        Option(
+            metavar="R[,R...]", help="tug-of-war (default), thompson, ucb1-tuned, epsilon-greedy, all."
+        ),
+    ] = None,
+    runs: Annotated[str, Option(metavar="K", help="Runs, each on shuffled arms.")] = "200",
+    plays: Annotated[
+        str | None, Option(metavar="T", help="In each run. By default 100 for each arm.")
+    ] = None,
+    backend: Annotated[str, Option(metavar="NAME", help="model or verilator.")] = "model",
+    seed: Seed = None,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Measure how soon a rule finds the best arm of a bandit, and its regret."""
+    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out, "seed": seed}
+    shared |= {"rule": rule or [], "runs": runs, "plays": plays, "backend": backend}
+    _show(
+        lambda: rlfabric.bandit(spec, arms=arms, probabilities=probabilities, **shared),
+        summaries.bandit,
+        as_json,
+    )
+
+
 @survey.command()
 def table(
     form: Annotated[str, Option("--format", metavar="F", help="text, md, latex or csv.")] = "text",

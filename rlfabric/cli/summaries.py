@@ -73,6 +73,20 @@ def entropy(result: Result) -> str:
     )
 
 
+def bandit(result: Result) -> str:
+    lines = [f"Means of {result['runs']:,} runs on shuffled arms (simulated):"]
+    for each in result["results"]:
+        reached = f"after {each['plays_to_95']:,} plays" if each["plays_to_95"] else "never"
+        text = "  {rule}, {arms:,} arms: 95 % correct {0}, regret {regret:,.1f} at {plays:,} plays"
+        lines.append(text.format(reached, **each))
+    for rule, fit in result["fits"].items():
+        law = "  {0}: plays to 95 % = {coefficient:.3g} N^{exponent:.2f}".format(rule, **fit)
+        spread = " (95 % interval {:.2f} to {:.2f})"
+        lines.append(law + (spread.format(*fit["interval"]) if fit["interval"] else ""))
+    files = [f"  {path}" for path in result["files"].values()]
+    return "\n".join([*lines, *_stand_in(result), *files])
+
+
 def table(result: Result, form: str = "text") -> str:
     from rlfabric.survey.table import render
 

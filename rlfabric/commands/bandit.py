@@ -1,0 +1,166 @@
+"""`rlfabric bandit`."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.commands.bandit_runs import Experiment
+from rlfabric.designs.bandit_plots import plot_curves, plot_scaling
+from rlfabric.designs.design import Design
+from rlfabric.designs.registry import load
+from rlfabric.driver import BACKENDS
+from rlfabric.ground.cache import digest
+from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.ground.files import output_folder, slug, write_atomically, write_csv
+from rlfabric.models.bandit.baselines import BASELINES
+from rlfabric.models.bandit.config import MAX_ARMS, BernoulliConfig
+from rlfabric.models.bandit.curve import Curve, fit_power_law
+from rlfabric.spec.bandit import MAX_CHECKPOINTS, TUG_OF_WAR
+from rlfabric.spec.document import to_word
+from rlfabric.spec.locate import Spec
+from rlfabric.spec.probabilities import read_probabilities
+
+RULES = TUG_OF_WAR, *BASELINES
+MAX_RUNS = 1_000_000
+MAX_PLAYS = 10_000_000
+MAX_TOTAL_PLAYS = 4_000_000_000  # beyond which the sums of regret on chip could wrap
+_DEFAULT_PLAYS_PER_ARM, _FEWEST_DEFAULT_PLAYS = 100, 1000
+_SUMMARY = "rule", "arms", "runs", "plays", "plays_to_95", "regret"
+
+
+def bandit(
+    spec: Spec | Design | None = None,
+    *,
+    arms: int | str | Iterable[int] | None = None,
+    probabilities: str | Path | Iterable[float] | None = None,
+    rule: str | Iterable[str] = TUG_OF_WAR,
+    runs: int | str = 200,
+    plays: int | str | None = None,
+    backend: str = "model",
+    seed: int | str | None = None,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Play seeded runs on shuffled arms, with each rule and each number of arms.
+
+    Give one of `spec`, `arms` and `probabilities`, which is a file or the numbers themselves.
+    """
+    folder, rules = output_folder(out), _rules(rule)
+    if backend not in BACKENDS:
+        raise InputError(f"no back end is named {quote(backend)}; {suggest(backend, BACKENDS)}")
+    runs = count("--runs", runs, limit=MAX_RUNS)
+    designs = [design_of(each, settings, seed=seed) for each in _specs(spec, arms, probabilities)]
+    experiments = [_experiment(design, runs, plays) for design in designs]
+    curves, results = [], []
+    for name in rules:
+        for experiment in experiments:
+            curves.append(curve := experiment.curve(name, backend))
+            results.append(_summary(experiment, name, curve))
+
+    reached = _reached(results)
+    fits = {
+        name: fit_power_law(list(points), list(points.values()))
+        for name, points in reached.items()
+        if len(points) > 1
+    }
+    identity = digest([json.dumps([rules, runs, *(each.design.spec for each in experiments)])])
+    name = Path(probabilities).stem if isinstance(probabilities, str | Path) else designs[-1].name
+    folder /= f"{slug(name)}-{identity[:8]}"
+    title = f"{runs:,} runs on shuffled arms"
+    files = _save(folder, title, results, curves) | {"results": folder / "bandit.json"}
+    if fits:
+        files["scaling"] = plot_scaling(folder / "scaling.png", title, reached, fits)
+    result = {
+        **results[len(experiments) - 1],
+        "backend": backend,
+        "seed": designs[0].config.seed,
+        "reward_delay": experiments[0].config.agent.delay,
+        "lattice_stand_in": designs[0].simulated_entropy,
+        "results": results,
+        "fits": {name: asdict(fit) for name, fit in fits.items()},
+        "files": {name: str(path) for name, path in files.items()},
+    }
+    write_atomically(files["results"], json.dumps(result))
+    return result
+
+
+def _items(given: object) -> list[Any]:
+    """A list, one value, or values with commas between them."""
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [part.strip() for value in values for part in str(value).split(",")]
+
+
+def _rules(given: str | Iterable[str]) -> list[str]:
+    names = [to_word(name) for name in _items(given)] or [TUG_OF_WAR]
+    for name in names:
+        if name not in (*RULES, "all"):
+            raise InputError(f"--rule: {quote(name)} is unknown; {suggest(name, (*RULES, 'all'))}")
+    return list(RULES if "all" in names else dict.fromkeys(names))
+
+
+def _specs(
+    spec: Spec | Design | None, arms: object, probabilities: str | Path | Iterable[float] | None
+) -> Iterator[Spec | Design]:
+    if sum(given is not None for given in (spec, arms, probabilities)) != 1:
+        raise InputError("give exactly one of a spec, --arms and --probabilities")
+    if spec is not None:
+        yield spec
+    elif isinstance(probabilities, str | Path):
+        yield {"env": {"bandit": {"probabilities": read_probabilities(Path(probabilities))}}}
+    elif probabilities is not None:
+        yield {"env": {"bandit": {"probabilities": list(probabilities)}}}
+    else:
+        sizes = {count("--arms", each, least=2, limit=MAX_ARMS) for each in _items(arms) or [""]}
+        yield from ({"env": {"bandit": {"arms": size}}} for size in sorted(sizes))
+
+
+def _experiment(design: Design, runs: int, plays: int | str | None) -> Experiment:
+    """The design, set to repeat runs on one lane, with a checkpoint at every play if it can be."""
+    config = design.config
+    if not isinstance(config, BernoulliConfig):
+        raise InputError(
+            f"{design.name}: is not a bandit with known rates; "
+            "give a spec like `env: {bandit: {arms: 64}}`, --arms or --probabilities"
+        )
+    usual = max(_DEFAULT_PLAYS_PER_ARM * config.agent.arms, _FEWEST_DEFAULT_PLAYS)
+    plays = count("--plays", (config.run_length or usual) if plays is None else plays, limit=MAX_PLAYS)
+    if runs * plays > MAX_TOTAL_PLAYS:
+        raise InputError(
+            f"{runs:,} runs of {plays:,} plays is past the limit of {MAX_TOTAL_PLAYS:,} plays in "
+            "all; lower --runs or --plays"
+        )
+    checkpoints = min(1 << (plays - 1).bit_length(), MAX_CHECKPOINTS)
+    changes = {"train.run_length": plays, "hardware.checkpoints": checkpoints, "hardware.lanes": 1}
+    return Experiment(load(design.spec, settings=changes), runs)
+
+
+def _summary(experiment: Experiment, rule: str, curve: Curve) -> Result:
+    config = experiment.config
+    setting = rule, config.agent.arms, experiment.runs, config.run_length
+    return dict(zip(_SUMMARY, (*setting, curve.plays_to_95, float(curve.regret[-1])), strict=True))
+
+
+def _reached(results: Sequence[Result]) -> dict[str, dict[int, int]]:
+    """Each rule's plays to 95 % by the number of arms, where it got there."""
+    reached: dict[str, dict[int, int]] = {}
+    for result in results:
+        if result["plays_to_95"]:
+            reached.setdefault(result["rule"], {})[result["arms"]] = result["plays_to_95"]
+    return reached
+
+
+def _save(
+    folder: Path, title: str, results: Sequence[Mapping[str, Any]], curves: Sequence[Curve]
+) -> dict[str, Path]:
+    pairs = list(zip(results, curves, strict=True))
+    labelled = {"{rule}, {arms} arms".format(**result): curve for result, curve in pairs}
+    points = ((each["rule"], each["arms"], *row) for each, curve in pairs for row in curve.points())
+    summary = ([result[key] for key in _SUMMARY] for result in results)
+    return {
+        "curves": plot_curves(folder / "curves.png", title, labelled),
+        "curves_csv": write_csv(folder / "curves.csv", ("rule", "arms", *Curve.COLUMNS), points),
+        "summary_csv": write_csv(folder / "summary.csv", _SUMMARY, summary),
+    }

@@ -1,0 +1,57 @@
+"""Many runs on shuffled arms, played by the bandit machine or by a textbook rule."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlfabric.designs.design import Design
+from rlfabric.driver import Driver
+from rlfabric.ground.progress import task
+from rlfabric.models.bandit.baselines import BASELINES, play
+from rlfabric.models.bandit.config import BernoulliConfig, encode_rates
+from rlfabric.models.bandit.curve import Curve, checkpoint_plays, read_curve
+from rlfabric.models.layout import Array
+
+
+@dataclass(frozen=True)
+class Experiment:
+    design: Design
+    runs: int
+
+    @property
+    def config(self) -> BernoulliConfig:
+        assert isinstance(self.design.config, BernoulliConfig)
+        return self.design.config
+
+    def curve(self, rule: str, backend: str) -> Curve:
+        """A baseline has no gateware, and so no back end."""
+        return self._baseline(rule) if rule in BASELINES else self._machine(backend)
+
+    def _machine(self, backend: str) -> Curve:
+        """The machine restarts and scores itself. The host only moves the arms between runs."""
+        config, driver = self.config, Driver(self.design, backend)
+        for probabilities in self._shuffles(f"{self.design.algorithm} on {backend}"):
+            driver.write("rates", encode_rates(probabilities))
+            driver.run(config.run_length + config.rest_steps)
+        return read_curve(config, driver.read)
+
+    def _baseline(self, rule: str) -> Curve:
+        config = self.config
+        plays = checkpoint_plays(config.run_length, config.stride)
+        correct, regret = np.zeros((2, len(plays)))
+        seeds = np.random.SeedSequence([config.seed, 1]).generate_state(self.runs).tolist()
+        for probabilities, seed in zip(self._shuffles(rule), seeds, strict=True):
+            choices = play(BASELINES[rule], probabilities, config.run_length, seed)
+            lost = probabilities.max() - probabilities[choices]
+            correct += lost[plays - 1] == 0
+            regret += lost.cumsum()[plays - 1]
+        return Curve(plays, correct / self.runs, regret / self.runs)
+
+    def _shuffles(self, player: str) -> Iterator[Array]:
+        """Every rule meets the same orders."""
+        probabilities, rng = self.config.probabilities, np.random.default_rng(self.config.seed)
+        with task(f"Playing {len(probabilities):,} arms with {player}", self.runs) as show:
+            for done in range(self.runs):
+                show(done)
+                yield rng.permutation(probabilities)
