@@ -35,6 +35,7 @@ bench: $(READY)
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.builds
+	$(BIN)/python -m benchmarks.lattices
 
 # Records the versions that are installed now as the ones to install.
 constraints:

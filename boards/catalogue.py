@@ -32,7 +32,7 @@ class Family:
 ICE40 = Family(
     name="ice40",
     # W is the routed delay of a wire, in ps. With Yosys's own, ABC builds paths too deep.
-    synthesis="scratchpad -set synth_ice40.abc9.W 2000; synth_ice40 -dsp -device u",
+    synthesis="scratchpad -set synth_ice40.abc9.W 4000; synth_ice40 -dsp -device u",
     placer="nextpnr-ice40",
     constraints="pcf",
     layout_option="--asc",

@@ -85,10 +85,10 @@ def read_delays(sdf: Iterable[str], config: LatticeConfig) -> Delays:
                     wires[end, port] = start, _typical(delay)
 
     paths = np.zeros((2, config.tiles, config.tile.nodes, FAN_IN), np.int64)
-    for ((lane, tile, node), port), (source, delay) in wires.items():
+    for ((lane, tile, node), port), (start, wire) in wires.items():
         if lane == 0:
-            place = tile, node, config.tile.inputs[node].index(source[2])
-            paths[0][place], paths[1][place] = delay, arcs[(lane, tile, node), port]
+            place = tile, node, config.tile.inputs[node].index(start[2])
+            paths[0][place], paths[1][place] = wire, arcs[(lane, tile, node), port]
     if not paths[1].all():
         raise CheckError("the routed design's SDF lacks some of the lattice's links")
     # A gate has one delay, so what a slower input takes beyond it counts as part of its link.

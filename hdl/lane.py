@@ -5,12 +5,13 @@ from amaranth.lib import fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.access import Access
+from rlfabric.hdl.budget import Budget
 from rlfabric.hdl.bus import entry_bus
 from rlfabric.hdl.kernel import Kernel, probe_ports
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Cooldown
-from rlfabric.hdl.storage import Register, increment
-from rlfabric.models.config import COUNT, Config
+from rlfabric.hdl.storage import Register
+from rlfabric.models.config import Config
 
 
 def lane_ports(config: Config) -> dict[str, wiring.Member]:
@@ -78,14 +79,11 @@ class Lane(wiring.Component):
         return register
 
     def _budget(self, m: Module, begin: Value) -> Value:
-        """Whether steps are left. Their count is held negated, so that its sign bit says so."""
-        run, owed = self._access.fields.run, Signal(COUNT.width + 1)
-        with m.If(run.shift):
-            m.d.sync += owed.eq(Cat(owed[1:-1], ~run.shift_in, 1))
-        with m.Else():
-            counted = (begin | run.write) & owed[-1]  # the write's step completes the negation
-            m.d.sync += owed.eq(owed + increment(counted, run.shift, len(owed)))
-        return owed[-1] | self._register(m, "endless").value
+        """Whether steps are wanted."""
+        m.submodules.budget = budget = Budget(self._config.registers["run"])
+        wiring.connect(m, self._access.fields.run, budget.host)
+        m.d.comb += budget.spend.eq(begin)
+        return budget.left | self._register(m, "endless").value
 
     def _take_input(self, m: Module, allowed: Value) -> Value:
         """Whether a step begins. What the host has written comes before the stream."""

@@ -88,6 +88,8 @@ class GatewareBackend:
             self._link.wait(cycles)
             if not any(self.read("busy", lane) for lane in lanes):
                 return
+        for lane in lanes:
+            self.write("run", 0, lane)
         raise CheckError(f"the gateware did not finish {steps:,} steps at its stated rate")
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
@@ -168,7 +170,7 @@ class Driver:
 
     @contextmanager
     def _watching_entropy(self) -> Iterator[None]:
-        """A lattice that fails or is stopped blocks its lane. Say so, not that the lane is stuck."""
+        """A failed or stopped lattice blocks its lane. Say so, not that the lane is stuck."""
         try:
             yield
         finally:

@@ -1,4 +1,4 @@
-"""Random words for a design: from seeded generators, or from a lattice that has passed its tests."""
+"""Random words for a design: from seeded generators, or a lattice that has passed its tests."""
 
 from amaranth import Cat, Module, Mux
 from amaranth.lib import stream, wiring

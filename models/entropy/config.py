@@ -28,7 +28,7 @@ class Correction(StrEnum):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class StandIn:
-    """What replaces the sampling registers in a clocked simulation. It is no part of a bitstream."""
+    """What replaces the sampling registers in a clocked simulation. No bitstream has it."""
 
     bias: float = 0  # how far above one half the chance of a 1 is
     stuck: dict[int, int] = field(default_factory=dict)  # the level of each stuck channel
@@ -45,7 +45,7 @@ class StandIn:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LatticeConfig:
-    """Equal, unconnected tiles. Channel c is node c % n of tile c // n, and any others are spare."""
+    """Equal, unconnected tiles. Channel c is node c % n of tile c // n, and the rest are spare."""
 
     channels: int
     topology: Topology = Topology.TORUS

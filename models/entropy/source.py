@@ -1,4 +1,4 @@
-"""Random words for a design: from seeded generators, or from a lattice that has passed its tests."""
+"""Random words for a design: from seeded generators, or a lattice that has passed its tests."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlfabric.ground.errors import CheckError
 from rlfabric.models.config import Config, State
 from rlfabric.models.entropy.config import Correction, LatticeConfig
 from rlfabric.models.entropy.health import Health, folded, inspect
@@ -90,15 +91,19 @@ class Entropy(NamedTuple):
 
 def warm_up(entropy: Entropy) -> None:
     """Finish the start-up tests, which come before the first draw from a lattice."""
-    if entropy.lattice:
+    if not entropy.lattice or not (registers := entropy.lattice.health.scalars[0])["use_lattice"]:
+        return
+    if registers["lattice_enable"] and not registers["health_pinned"]:
         _test_until_passed(entropy.lattice)
+    if registers["health_failed"] or not (
+        registers["health_passed"] and registers["lattice_enable"]
+    ):
+        raise CheckError("the lattice is stopped, or has not passed its health tests")
 
 
 @compiled
 def _test_until_passed(lattice: Tested) -> None:
-    registers = lattice.health.scalars[0]
-    waiting = registers["use_lattice"] and registers["lattice_enable"]
-    while waiting and not registers["health_passed"] and not registers["health_pinned"]:
+    while not lattice.health.scalars[0]["health_passed"]:
         sample(lattice.sampler)
         inspect(lattice.health, lattice.sampler.words)
 

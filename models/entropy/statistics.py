@@ -122,7 +122,7 @@ def _period(bits: Array) -> int | None:
     A run of equal samples is left to the other tests. Chance repeats 96 fair bits next to never.
     """
     for column in bits.T:
-        data = column.tobytes()
+        data: bytes = column.tobytes()
         ending = data[-_REPEAT_SAMPLES:]
         earlier = data.rfind(ending, 0, len(data) - 1)
         if earlier >= 0 and len(set(ending)) > 1:

@@ -51,7 +51,7 @@ class Delays:
         return Delays(links, self.rise + skew_ps / 2, self.fall - skew_ps / 2)
 
     def stuck_at(self, levels: Mapping[int, int]) -> "Delays":
-        """With some nodes, counted through the tiles, that never leave a level once they have it."""
+        """With some nodes, counted through the tiles, that never leave a level that they reach."""
         leaving = self.rise.astype(float), self.fall.astype(float)
         for node, level in levels.items():
             leaving[level].flat[node] = _NEVER_PS

@@ -44,10 +44,17 @@ def train(result: Result) -> str:
 
 
 def build(result: Result) -> str:
-    return (
+    lines = [
         "Built for {board} (post-route): {clock_mhz:g} MHz with Fmax {fmax_mhz:.1f} MHz, "
-        "{lut} LUT, {ff} FF, {bram} RAM, {dsp} DSP.\n  {bitstream}"
-    ).format(**result)
+        "{lut} LUT, {ff} FF, {bram} RAM, {dsp} DSP.".format(**result),
+        f"  {result['bitstream']}",
+    ]
+    if result["channels"]:
+        lines.append(
+            f"  {result['channels']:,} lattice channels, {result['samples_per_second'] / 1e9:,.1f} "
+            "GS/s on chip. They draw real current: watch the board's supply and temperature."
+        )
+    return "\n".join(lines)
 
 
 def entropy(result: Result) -> str:

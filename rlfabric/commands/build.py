@@ -11,8 +11,9 @@ from rlfabric.boards.catalogue import Board, find_board
 from rlfabric.boards.fit import check_memory
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
-from rlfabric.commands.train import run_unobserved
+from rlfabric.commands.train import advance
 from rlfabric.designs.design import Design
+from rlfabric.driver import Driver
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically
 from rlfabric.sim.verilator import find_verilator
@@ -73,6 +74,9 @@ def build_and_record(
     return {
         "design_id": design.design_id,
         "board": board.name,
+        "lattice_stand_in": design.simulated_entropy,
+        "channels": None,
+        "samples_per_second": None,
         "bitstream": str(bitstream),
         **{name: figure.value for name, figure in figures.items()},
         "provenance": {name: str(figure.provenance) for name, figure in figures.items()},
@@ -82,17 +86,25 @@ def build_and_record(
 
 
 def _figures(design: Design, routed: Routed) -> dict[str, Figure]:
-    latency, cycles = (
-        run_unobserved(design, "verilator", steps).cycles() for steps in (1, _TIMED_STEPS)
-    )
-    assert latency and cycles
-    per_clock = _TIMED_STEPS / cycles
+    driver, cycles = Driver(design), [0]
+    # The first step may have to wait for a lattice to start, so it is not counted.
+    for steps in (1, 1, _TIMED_STEPS):
+        for _ in advance(driver, design.config, steps):
+            pass
+        cycles.append(driver.cycles() or 0)
+    latency, per_clock = cycles[2] - cycles[1], _TIMED_STEPS / (cycles[3] - cycles[2])
     post_route = {
         **routed.resources,
         "clock_mhz": routed.clock_mhz,
         "fmax_mhz": routed.fmax_mhz,
         "updates_per_second": routed.clock_mhz * 1e6 * per_clock * design.config.lanes,
     }
+    if lattice := design.config.lattice:
+        channels = lattice.channels * design.config.lanes
+        post_route |= {
+            "channels": channels,
+            "samples_per_second": channels * routed.clock_mhz * 1e6,
+        }
     return {
         **{name: Figure(value, Provenance.POST_ROUTE) for name, value in post_route.items()},
         "updates_per_clock": Figure(per_clock, Provenance.SIMULATED),

@@ -60,7 +60,7 @@ EntropyChoice = Annotated[LatticeKeys | None, BeforeValidator(_choice)]
 def entropy_lattice(
     keys: LatticeKeys | None, document: Document, *, width: int
 ) -> LatticeConfig | None:
-    """The lattice that `hardware.entropy` asks for, if any, with enough channels for `width` bits."""
+    """The lattice that `hardware.entropy` asks for, if any, with channels for `width` bits."""
     if keys is None:
         return None
     channels = channels_for(width, keys.correction)
@@ -81,8 +81,8 @@ def read_lattice(
     )
     if config.tile.can_stop():
         raise InputError(
-            f"{document.where(*path, 'xnor_nodes')}: a {config.topology} of {config.tile.nodes} nodes "
-            f"with {len(config.tile.inverted)} XNORs has a state in which it stops; "
+            f"{document.where(*path, 'xnor_nodes')}: a {config.topology} of {config.tile.nodes} "
+            f"nodes with {len(config.tile.inverted)} XNORs has a state in which it stops; "
             "use an odd number below the tile's size"
         )
     return config

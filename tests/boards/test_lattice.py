@@ -1,0 +1,75 @@
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+import rlfabric
+from rlfabric import CheckError
+from rlfabric.boards import flow
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.lattice import check_netlist, read_delays
+from rlfabric.boards.luts import ICE40_LUT
+from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.sim.edges import verify_edges
+
+CONFIG = LatticeConfig(channels=16)
+
+
+def name(node):
+    return f"core.lane0.kernel.chaos_0_{node}_lut_LC"
+
+
+NETLIST = {
+    "modules": {
+        "top": {
+            "cells": {
+                name(node): {
+                    "parameters": {"LUT_INIT": f"{CONFIG.tile.truth_table(node):016b}"},
+                    "connections": {"O": [node], "I3": [99]}
+                    | {f"I{port}": [source] for port, source in enumerate(inputs)},
+                }
+                for node, inputs in enumerate(CONFIG.tile.inputs)
+            }
+        }
+    }
+}
+
+
+@pytest.mark.parametrize(
+    ("part", "key", "value", "message"),
+    [
+        ("parameters", "LUT_INIT", "0110100100000000", "has another function"),
+        ("parameters", "DFF_ENABLE", "1", "flip-flop"),
+        ("connections", "I0", [12], "has other neighbours"),
+        ("connections", "I0", [500], "has other neighbours"),
+        ("connections", "I3", [98], "enable"),
+        ("connections", "I3", [], "enable"),
+    ],
+)
+def test_a_changed_node_is_named(part, key, value, message):
+    check_netlist(NETLIST, CONFIG, ICE40_LUT, lanes=1)
+    changed = deepcopy(NETLIST)
+    changed["modules"]["top"]["cells"][name(5)][part][key] = value
+    with pytest.raises(CheckError, match=f"node 5 of tile 0 in lane 0 .*{message}"):
+        check_netlist(changed, CONFIG, ICE40_LUT, lanes=1)
+
+
+def test_a_missing_lane_is_named():
+    with pytest.raises(CheckError, match="in lane 1 is missing"):
+        check_netlist(NETLIST, CONFIG, ICE40_LUT, lanes=2)
+
+
+@pytest.mark.xdist_group("lattice builds")
+@pytest.mark.parametrize(
+    ("board", "gate_ps"), [("icebreaker", (800, 1300)), ("ulx3s-85f", (100, 300))]
+)
+def test_a_routed_lattice_closes_timing_and_gives_its_delays(board, gate_ps, tmp_path):
+    design = rlfabric.load({"lattice": {"channels": 48, "tile_nodes": 24, "capture_depth": 64}})
+    lattice, target = design.config.lattice, BOARDS[board]
+    routed = flow.build_bitstream(design.core(physical=True), target, clock_mhz=target.clock_mhz)
+    delays = read_delays(routed.sdf.read_text().splitlines(), lattice)
+    assert gate_ps[0] <= delays.rise.min() <= delays.rise.max() <= gate_ps[1]
+    assert len(np.unique(delays.links)) > 5
+    assert verify_edges(lattice.tile, delays) > 100
+    result = rlfabric.entropy(design, board=board, clock_mhz=target.clock_mhz, out=tmp_path)
+    assert (result["delays"], result["flags"]) == (f"routed for {board}", [])
