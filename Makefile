@@ -39,6 +39,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.bandits
+	$(BIN)/python -m benchmarks.lattices
 
 # Records the versions that are installed now as the ones to install.
 constraints:
