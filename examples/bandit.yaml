@@ -1,5 +1,3 @@
-# The tug-of-war machine on the benchmark's rates, with noise from a lattice. It fits the iCEBreaker.
+# The tug-of-war machine on the benchmark's rates. With this few arms it fits the iCEBreaker.
 env:
   bandit: {arms: 16}
-hardware:
-  entropy: lattice

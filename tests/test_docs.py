@@ -61,3 +61,7 @@ def test_a_new_rule_needs_one_line(monkeypatch):
     monkeypatch.setitem(LEARNERS, "halfway", reader)
     result = rlfabric.verify("FrozenLake-v1", steps=500, settings={"agent.algorithm": "halfway"})
     assert result["transactions"] >= 2000
+
+
+def test_the_external_bandit_example_finds_the_best_arm():
+    assert run_python_of("docs/bandits.md")["driver"].read("counts")["plays"][3] > 200

@@ -166,7 +166,10 @@ class Agent(wiring.Component):
         score, place = argmax(m, scores)
 
         pipe.advance(1 + argmax_latency(config.arms_per_clock))
-        most, choice = Signal.like(score, reset_less=True), Signal(config.arm.width, reset_less=True)
+        most, choice = (
+            Signal.like(score, reset_less=True),
+            Signal(config.arm.width, reset_less=True),
+        )
         arm = Cat(place[: argmax_latency(config.arms_per_clock)], pipe["row"])
         with m.If(pipe["first"] | (score > most)):
             m.d.sync += [most.eq(score), choice.eq(arm)]

@@ -167,7 +167,8 @@ def bandit(
     rule: Annotated[
         list[str] | None,
         Option(
-            metavar="R[,R...]", help="tug-of-war (default), thompson, ucb1-tuned, epsilon-greedy, all."
+            metavar="R[,R...]",
+            help="tug-of-war (default), thompson, ucb1-tuned, epsilon-greedy, all.",
         ),
     ] = None,
     runs: Annotated[str, Option(metavar="K", help="Runs, each on shuffled arms.")] = "200",

@@ -126,7 +126,9 @@ def _experiment(design: Design, runs: int, plays: int | str | None) -> Experimen
             "give a spec like `env: {bandit: {arms: 64}}`, --arms or --probabilities"
         )
     usual = max(_DEFAULT_PLAYS_PER_ARM * config.agent.arms, _FEWEST_DEFAULT_PLAYS)
-    plays = count("--plays", (config.run_length or usual) if plays is None else plays, limit=MAX_PLAYS)
+    plays = count(
+        "--plays", (config.run_length or usual) if plays is None else plays, limit=MAX_PLAYS
+    )
     if runs * plays > MAX_TOTAL_PLAYS:
         raise InputError(
             f"{runs:,} runs of {plays:,} plays is past the limit of {MAX_TOTAL_PLAYS:,} plays in "

@@ -89,8 +89,8 @@ def _agent(spec: BanditSpec, document: Document, arms: int) -> AgentConfig:
     per_clock = min(hardware.arms_per_clock or min(enough, MAX_ARMS_PER_CLOCK), arms)
     if per_clock < arms and per_clock.bit_count() > 1:
         raise InputError(
-            f"{document.where('hardware', 'arms_per_clock')}: {per_clock} is neither a power of two "
-            f"nor all {arms:,} arms; use {1 << per_clock.bit_length() - 1}"
+            f"{document.where('hardware', 'arms_per_clock')}: {per_clock} is neither a power "
+            f"of two nor all {arms:,} arms; use {1 << per_clock.bit_length() - 1}"
         )
     return AgentConfig(
         arms=arms,

@@ -52,6 +52,8 @@ class BernoulliReport(Report):
             for point in curve.points()
         )
         return {
-            "curve": plot_curves(folder / "curve.png", f"{self._name}, tug-of-war", self._curves),
-            "curve_csv": write_csv(folder / "curve.csv", ("lane", *Curve.COLUMNS), rows),
+            "curve_plot": plot_curves(
+                folder / "curve.png", f"{self._name}, tug-of-war", self._curves
+            ),
+            "curve": write_csv(folder / "curve.csv", ("lane", *Curve.COLUMNS), rows),
         }

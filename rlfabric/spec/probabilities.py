@@ -1,16 +1,25 @@
 """A file of a bandit's probabilities, one a line, however a spreadsheet or a person saved it."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.ground.files import read_text
 from rlfabric.models.bandit.config import MAX_ARMS
 from rlfabric.spec.cells import parse_number
+from rlfabric.spec.sheet import read_sheet
 
 MAX_BYTES = 4 << 20
-_PADDING = " \t\u00a0\u200b\ufeff,;|\"'"  # quotes, and the empty cells of a spreadsheet's row
-_BEGINS_AS_NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d|(nan|inf|n/?a|null|none)$", re.IGNORECASE)
+_PADDING = " \t\u200b\ufeff,;|\"'`"  # quotes, and the empty cells of a spreadsheet's row
+_COLUMN = "probability"
+_HEADER = re.compile(rf"(^|[,;\t|])\W*{_COLUMN}\W*([,;\t|]|$)", re.IGNORECASE)
+# What cannot be a title: skipping a mistyped first number would lose an arm unnoticed.
+_MEANT_AS_NUMBER = re.compile(
+    r"\W*\d\S*( ?%)?$|.*[.,]\d+ ?%?$|\W*[\d.,]+\s+[\d.,]+|#|(nan|inf|n/?a|null|none)$",
+    re.IGNORECASE,
+)
 _COMMENT = re.compile(r"(^|\s)(#(?![A-Z/0]+[!?]|N/A)|//).*")  # but not a spreadsheet's #DIV/0!
 
 
@@ -22,31 +31,39 @@ def check_probability(number: float) -> float:
 
 def check_count(probabilities: list[float]) -> list[float]:
     if not 2 <= len(probabilities) <= MAX_ARMS:
-        raise ValueError(
-            f"has {len(probabilities):,} probabilities; give from 2 to {MAX_ARMS:,}, one for each arm"
-        )
+        found = f"has {len(probabilities):,} probabilities"
+        raise ValueError(f"{found}; give from 2 to {MAX_ARMS:,}, one for each arm")
     return probabilities
 
 
 def read_probabilities(path: Path) -> list[float]:
-    """Skipped: blank lines, `#` comments, and titles or a heading above the first number."""
-    probabilities: list[float] = []
-    headings = set()
-    for number, line in enumerate(read_text(path, max_bytes=MAX_BYTES).split("\n"), start=1):
-        cell = _cell(line)
-        if not cell or cell in headings:
-            continue
-        if not probabilities and not _BEGINS_AS_NUMBER.match(cell):
-            headings.add(cell)
-            continue
-        try:
-            probabilities.append(check_probability(_number(cell)))
-        except ValueError as error:
-            raise InputError(f"{path}, line {number}: {quote(cell)} {error}") from None
+    """One a line, or the `probability` column of a table."""
+    lines = unicodedata.normalize("NFKC", read_text(path, max_bytes=MAX_BYTES)).split("\n")
+    if any(_HEADER.search(cell) and cell.casefold() != _COLUMN for cell in map(_cell, lines)):
+        probabilities = read_sheet(path, [_COLUMN], max_rows=MAX_ARMS).parse(_COLUMN, _probability)
+    else:
+        probabilities = list(_one_a_line(path, lines))
     try:
         return check_count(probabilities)
     except ValueError as error:
         raise InputError(f"{path}: {error} and one a line") from None
+
+
+def _one_a_line(path: Path, lines: list[str]) -> Iterator[float]:
+    """Skipped: blank lines, comments, and titles or a heading above the first number."""
+    headings, begun = {""}, False
+    for number, line in enumerate(lines, start=1):
+        cell = _cell(line)
+        if line.strip() == '""':
+            raise InputError(f"{path}, line {number}: is an empty cell; fill it in or remove it")
+        if cell in headings or not (begun or _MEANT_AS_NUMBER.match(cell)):
+            headings.add(cell)
+            continue
+        begun = True
+        try:
+            yield _probability(cell)
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {quote(cell)} {error}") from None
 
 
 def _cell(line: str) -> str:
@@ -54,8 +71,10 @@ def _cell(line: str) -> str:
     return re.sub(rf"^(?:(?!,\d+$)[{_PADDING}])+", "", _COMMENT.sub("", line).rstrip(_PADDING))
 
 
-def _number(cell: str) -> float:
-    if re.search(r"[;\t|]|\d\"?[, ]+\"?\d*[.,]\d|\.\d+,", cell):
-        raise ValueError("has several cells; keep only the probability, one a line")
+def _probability(cell: str) -> float:
+    if re.search(r"[;\t|]|,.*[.,]|\..*,|\d\s+\d", cell):
+        raise ValueError(
+            "has several cells; put one number on a line, or head a column `probability`"
+        )
     # No probability has thousands, so any comma is a decimal mark.
-    return parse_number(cell.replace(",", "."))
+    return check_probability(parse_number(cell.replace(",", ".")))
