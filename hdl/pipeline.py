@@ -13,7 +13,8 @@ class Pipeline:
 
     `pipe[name] = value` names a value in the current stage, and `pipe.advance()` ends the stage.
     `pipe[name]` is then that value for the step that is now in the current stage, and the
-    registers to carry it there are added as needed. Only "valid" is reset.
+    registers to carry it there are added as needed. Only "valid" is reset. Read a name outside
+    any `m.If`, or those registers would load only under its condition.
     """
 
     def __init__(self, m: Module, valid: ValueLike) -> None:

@@ -4,6 +4,7 @@ from amaranth import Module, Mux
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import flow
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.primitives import Ram
@@ -54,7 +55,7 @@ class Score(wiring.Component):
         names = "best_rate", "correct", "regret", "checkpoint"
         self._registers = [Register(config.registers[name]) for name in names]
         self._curves = [Sums(config.registers[name]) for name in ("correct_curve", "regret_curve")]
-        self.stored = [*self._registers, *self._curves]
+        self.stored: list[Stored] = [*self._registers, *self._curves]
         super().__init__({"steps": In(flow({"rate": RATE, "resting": FLAG, "due": FLAG}))})
 
     def elaborate(self, platform: object) -> Module:

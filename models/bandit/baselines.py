@@ -15,15 +15,15 @@ _CUTOFF_PLAYS = 256  # from one choice of Thompson sampling's cut-off to the nex
 
 
 class Run(NamedTuple):
-    """One run's bandit, what a rule knows of each arm, and the arm of each play."""
+    """One run's bandit, the arm of each play, and what a rule knows of each arm."""
 
     probabilities: Array
+    choices: Array
     wins: Array
     losses: Array
     scores: Array
     chances: Array
     next_tries: Array
-    choices: Array
 
 
 Baseline = Callable[[Run], None]
@@ -31,7 +31,7 @@ Baseline = Callable[[Run], None]
 
 def play(rule: Baseline, probabilities: Array, plays: int, seed: int) -> Array:
     """The arm of each play."""
-    run = Run(probabilities, *np.zeros((5, len(probabilities))), np.zeros(plays, np.int64))
+    run = Run(probabilities, np.zeros(plays, np.int64), *np.zeros((5, len(probabilities))))
     _seed(seed)
     rule(run)
     return run.choices

@@ -12,7 +12,7 @@ def test_thompson_chooses_as_often_as_whole_posterior_draws_do():
     play(thompson, np.zeros(2), 1, seed=1)
     chosen = np.zeros(6)
     for _ in range(30_000):
-        run = Run(np.zeros(6), wins.copy(), losses.copy(), *np.zeros((3, 6)), np.zeros(1, np.int64))
+        run = Run(np.zeros(6), np.zeros(1, np.int64), wins.copy(), losses.copy(), *np.zeros((3, 6)))
         thompson(run)
         chosen[run.choices[0]] += 1
     draws = np.random.default_rng(1).beta(wins + 1, losses + 1, (1_000_000, 6))
