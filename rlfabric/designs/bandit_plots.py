@@ -23,6 +23,8 @@ def plot_curves(path: Path, title: str, curves: Mapping[str, Curve]) -> Path:
     above.axhline(TARGET_RATE, color="grey", linestyle=":", linewidth=1)
     above.set(ylabel="Correct decision rate", ylim=(-0.02, 1.02))
     above.yaxis.set_major_formatter(PercentFormatter(1))
+    shown = np.concatenate([curve.plays for curve in curves.values()])
+    below.set_xlim(*((shown.min(), shown.max() + 1) if len(shown) else (1, 10)))
     below.set(xlabel="Plays (simulated)", ylabel="Mean regret", xscale="log")
     below.xaxis.set_major_formatter(EngFormatter())
     if len(curves) <= _MOST_LABELS:

@@ -44,6 +44,7 @@ def test_both_back_ends_give_the_same_curves(tmp_path):
 def test_train_reports_one_run_or_many(tmp_path):
     once = rlfabric.train("bandit", backend="model", out=tmp_path)
     assert (once["runs"], once["correct_share"] > 0.99, 0 < once["regret"] < 500) == (0, True, True)
+    assert rlfabric.train("bandit", backend="model", stop_at=1, out=tmp_path)["regret"] <= 0.8
     repeated = {"train.run_length": 984}
     often = rlfabric.train("bandit", backend="model", settings=repeated, out=tmp_path)
     assert (often["runs"], often["plays_to_95"] < 984) == (200, True)
