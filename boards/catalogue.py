@@ -20,6 +20,7 @@ class Family:
     placer: str
     constraints: str  # the file's suffix, and nextpnr's option for it
     layout_option: str  # makes nextpnr write what `packer` reads
+    large_options: tuple[str, ...]  # for nextpnr, from `flow.LARGE_CELLS` on
     packer: tuple[str, ...]
     bitstream_suffix: str
     pll_settings: Callable[[float], Iterable[Pll]]
@@ -36,6 +37,7 @@ ICE40 = Family(
     placer="nextpnr-ice40",
     constraints="pcf",
     layout_option="--asc",
+    large_options=(),
     packer=("icepack",),
     bitstream_suffix=".bin",
     pll_settings=Ice40Pll.settings,
@@ -51,6 +53,8 @@ ECP5 = Family(
     placer="nextpnr-ecp5",
     constraints="lpf",
     layout_option="--textcfg",
+    # The default placer crowds thousands of flip-flops, and then scatters them to make room.
+    large_options=("--placer", "static", "--router", "router2"),
     packer=("ecppack", "--compress"),
     bitstream_suffix=".bit",
     pll_settings=Ecp5Pll.settings,

@@ -19,6 +19,7 @@ from rlfabric.hdl.core import Core
 from rlfabric.models.config import Config
 
 PLACER_SEEDS = 3
+LARGE_CELLS = 15_000
 SDF = "delays.sdf"
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
@@ -145,6 +146,9 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     # On a nearly full device, the placer would otherwise search for hours.
     options += ["--placer-heap-cell-placement-timeout", "500"]
     options += [board.family.layout_option, "layout.txt"]
+    utilization = _read(synthesised / "packed.json")["utilization"]
+    if sum(count["used"] for count in utilization.values()) >= LARGE_CELLS:
+        options += board.family.large_options
     if config.lattice:
         options += ["--ignore-loops", "--write", "routed.json", "--sdf", SDF]
 
@@ -156,9 +160,7 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
                 yowasp.run(board.family.placer, options, folder=folder)
             except ToolError as error:
                 if "legal placement" in str(error):
-                    raise fit.too_full(
-                        _read(synthesised / "packed.json")["utilization"], board
-                    ) from None
+                    raise fit.too_full(utilization, board) from None
                 raise
         if config.lattice:
             netlist = folder / "routed.json"

@@ -17,7 +17,7 @@ from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.generator import WORD
 from rlfabric.models.layout import FLAG
 
-_GATE_INPUTS = 4
+_FIRST_GATE_WORDS, _GATE_WORDS = 8, 4
 
 
 def folded(word: Value) -> Value:
@@ -30,7 +30,7 @@ class CheckedLattice(wiring.Component):
 
     Ports:
         step: Takes a sample `lead` cycles later, and tests some of its channels.
-        words: That sample, in that cycle. With a `lead` they are not yet synchronised: do not use.
+        words: That sample, in that cycle.
         started: The lattice is running.
         passed, failed: Every channel has been sampled for its tests, and one has failed.
         tested: The raw word that holds the channels under test, `latency` - 1 cycles after `step`,
@@ -43,15 +43,10 @@ class CheckedLattice(wiring.Component):
         self._config, self._lead = config, lead
         fields = {field.name: field for field in config.fields()}
         stand_in = fields.pop("stand_in")
-        self._sampler: Lattice | StandIn
-        if physical:
-            # With a lead, the register that gates each word is the synchroniser's second.
-            self._sampler = Lattice(config, flip_flops=1 if lead else 2)
-        else:
-            self._sampler = StandIn(config, stand_in)
+        self._sampler = Lattice(config) if physical else StandIn(config, stand_in)
         self._registers = {name: Register(field) for name, field in fields.items()}
         self.stored: list[Stored] = [*self._sampler.stored, *self._registers.values()]
-        self._gate_levels = -(-(config.words - 1).bit_length() // 2)
+        self._gate_levels = -(-((config.words - 1) // _FIRST_GATE_WORDS).bit_length() // 2)
         self.latency = lead + self._gate_levels + 6
         tested = {"raw": WORD, "healthy": FLAG}
         super().__init__(
@@ -114,17 +109,17 @@ class CheckedLattice(wiring.Component):
         ]
 
     def _select(self, m: Module, pipe: Pipeline) -> None:
-        """Zero every word but one, with its register's reset, and OR them all together."""
+        """Zero every word but one, and OR them all together."""
         pipe.advance(max(self._lead - 1, 0))
         index, chosen = pipe["position"][self._group_bits :], min(self._lead, 1)
         words = [
-            delayed(m, Mux(delayed(m, index == number, chosen), word, 0))
+            word & delayed(m, index == number, chosen).replicate(len(word))
             for number, word in enumerate(self._sampler.words)
         ]
         pipe.advance(chosen)
         m.d.comb += self._sampler.take.eq(pipe["valid"])
-        for _ in range(self._gate_levels):
-            groups = (words[at : at + _GATE_INPUTS] for at in range(0, len(words), _GATE_INPUTS))
+        for size in (_FIRST_GATE_WORDS, *[_GATE_WORDS] * self._gate_levels):
+            groups = (words[first : first + size] for first in range(0, len(words), size))
             words = [delayed(m, reduce(or_, group)) for group in groups]
 
         pipe.advance(1 + self._gate_levels)

@@ -16,6 +16,7 @@ from rlfabric.models.generator import WORD
 Lut = Callable[[int, list[Value], Signal], Instance]
 
 
+SYNCHRONISER_STAGES = 2
 # A node's cell is named after its tile and number, and keeps that name through place-and-route.
 NODE_NAME = r"chaos_(\d+)_(\d+)_lut"
 
@@ -53,11 +54,11 @@ class Lattice(wiring.Component):
         enable: Starts one more tile every `TILE_START_CYCLES`, or stops them all.
         started: Every tile has been running for that long.
         take: Unused, since each cycle has a new sample. The stand-in needs it.
-        words: The channels, after `flip_flops` registers. The reader may supply the second.
+        words: The channels, synchronised.
     """
 
-    def __init__(self, config: LatticeConfig, *, flip_flops: int = 2) -> None:
-        self._config, self._flip_flops = config, flip_flops
+    def __init__(self, config: LatticeConfig) -> None:
+        self._config = config
         self.stored: list[Stored] = []
         super().__init__(sampler_ports(config))
 
@@ -83,7 +84,7 @@ class Lattice(wiring.Component):
         for number, word in enumerate(self.words):
             first = number * len(word)
             nodes = Cat(network.nodes[first : min(first + len(word), config.channels)])
-            m.d.comb += word.eq(delayed(m, nodes, self._flip_flops))
+            m.d.comb += word.eq(delayed(m, nodes, SYNCHRONISER_STAGES))
         return m
 
 

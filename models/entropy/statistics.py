@@ -52,7 +52,9 @@ def analyse(bits: Array) -> Statistics:
     shares = bits.mean(axis=0)
     spread = np.sqrt(shares * (1 - shares))
     # A stuck channel has no variance, so it correlates with nothing.
-    scaled = ((bits - shares) / np.where(spread, spread, np.inf)).astype(np.float32)
+    scaled = bits.astype(np.float32)
+    scaled -= shares
+    scaled /= np.where(spread, spread, np.inf)
     lagged = np.array(
         [
             np.einsum("sc,sc->c", scaled[lag:], scaled[:-lag]) / (samples - lag)
