@@ -15,6 +15,7 @@ from rlfabric.models.layout import Array
 MAX_BITS = 1 << 28
 SUFFIXES = ".npy", ".npz", ".txt", ".csv", ".tsv", ".bits"
 _SEPARATORS = re.compile(r"[\s,;|\"']+")
+_FLOAT_ENDING = re.compile(r"(?<=\d)(\.0+(e[+-]?0+)?|e[+-]?0+)\b")
 _WORDS = {"true": "1", "false": "0"}
 
 
@@ -67,9 +68,10 @@ def _from_text(path: Path) -> Array:
     for number, line in enumerate(read_text(path, max_bytes=MAX_BITS).split("\n"), start=1):
         text = line.partition("#")[0].lower()
         text = re.sub("true|false", lambda word: _WORDS[word[0]], text)
-        row = _SEPARATORS.sub("", re.sub(r"(?<=\d)\.0+(e\+00)?\b", "", text))
-        if not row or (not rows and (re.search("[a-z]", row) or _counts_up(text))):
-            continue  # a blank row, or a title or header
+        cells = _SEPARATORS.sub(" ", _FLOAT_ENDING.sub("", text)).split()
+        row = "".join(cells)
+        if not row or (not rows and _is_heading(cells)):
+            continue
         if row.strip("01"):
             raise InputError(
                 f"{path}, line {number}: {quote(line)} is not all 0s and 1s; correct it"
@@ -84,7 +86,8 @@ def _from_text(path: Path) -> Array:
     return np.asarray(digits.reshape(len(rows), -1) - ord("0") if rows else np.zeros((0, 0)))
 
 
-def _counts_up(text: str) -> bool:
-    """A data frame's default header: 0, 1, 2 and so on."""
-    cells = _SEPARATORS.sub(" ", text).split()
-    return len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
+def _is_heading(cells: list[str]) -> bool:
+    """A title, names, or a data frame's default header. A row with one bad cell is not."""
+    counts_up = len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
+    bits = sum(not cell.strip("01") for cell in cells)
+    return counts_up or (2 * bits <= len(cells) and any(cell.islower() for cell in cells))

@@ -82,6 +82,7 @@ def test_min_entropy_sees_bias_and_memory():
     "text",
     [
         "011\n100\n",
+        "Run 1\n0E+0,1e0,1\n1,0,0\n",
         "0,1,1\r\n1,0,0",
         "My capture\nch0;ch1;ch2\n0;1;1\n\n1;0;0 # last\n",
         "0,1,2\n0.0,1.0,1.0\n1.0,0.0,0.0\n",
@@ -99,6 +100,7 @@ def test_bits_as_people_save_them(tmp_path, text):
     [
         ("bits.txt", "01\n0\n", "line 2: has 1 bits"),
         ("bits.txt", "01\n21\n", "line 2: '21' is not all 0s and 1s"),
+        ("bits.csv", "a,b,c\nNaN,1,0\n", "line 2: 'NaN,1,0' is not all"),
         ("bits.txt", "", "has no samples"),
         ("bits.txt", "01\n10\n", "need 256 or more"),
         ("bits.npy", "junk", "not a NumPy array"),
