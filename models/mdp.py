@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.errors import InputError, nearest, quote
 from rlfabric.models.layout import Array
 
 MAX_STATES = 1 << 17
@@ -113,15 +113,31 @@ def make_mdp(
     acted_in[kept["state"]] = acted_in[kept["next_state"][~kept["terminated"]]] = True
     missing = (totals == 0) & np.repeat(acted_in, actions)
     if missing.any():
-        raise InputError(
-            f"{source}: {pair_name(int(missing.argmax()))} has no outcomes; give every action a "
-            "row in every state, unless the state is only ever entered with `terminated`"
-        )
+        pair = int(missing.argmax())
+        row, fix = _explain_missing(outcomes, *divmod(pair, actions), state_names)
+        where = source if row is None else locate(row)
+        raise InputError(f"{where}: {pair_name(pair)} has no outcomes; {fix}")
     ends = np.zeros(np.count_nonzero(totals == 0), OUTCOME)
     ends["state"], ends["action"] = np.divmod(np.flatnonzero(totals == 0), actions)
     ends["next_state"], ends["probability"], ends["terminated"] = ends["state"], 1, True
     merged = _merge_equal(np.concatenate([kept, ends]))
     return Mdp(states=states, actions=actions, outcomes=merged, start=start / start.sum())
+
+
+def _explain_missing(
+    outcomes: Array, state: int, action: int, state_names: Sequence[object]
+) -> tuple[int | None, str]:
+    """The outcome to look at, if there is one, and the likeliest fix."""
+    if (own := outcomes["state"] == state).any():
+        if action in outcomes["action"]:
+            return int(own.argmax()), "give every action a row in every state"
+        return int(own.argmax()), "number the actions from 0, and leave none out"
+    if not (entries := (outcomes["next_state"] == state) & ~outcomes["terminated"]).any():
+        return None, "give the state rows, or start elsewhere"
+    with_rows = [state_names[each] for each in np.unique(outcomes["state"])]
+    near = nearest(str(state_names[state]), [name for name in with_rows if isinstance(name, str)])
+    fix = "give the state rows, or enter it only with `terminated`"
+    return int(entries.argmax()), f"{fix}. Did you mean {quote(near)}?" if near else fix
 
 
 def _merge_equal(outcomes: Array) -> Array:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ T = TypeVar("T")
 MAX_BYTES = 128 << 20
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
+_REMARKS = "#", "```"
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
     text = read_text(path, max_bytes=MAX_BYTES)
     delimiter, header_line, header = _find_header(path, text, columns)
     places = [header.index(column) for column in columns]
-    lines, kept = [], []
+    rows, hashed = {}, []
     for line, cells in _rows(path, text, delimiter, skip=header_line):
-        filled = sum(map(bool, cells))
-        if not filled or (cells[0].startswith("#") and filled < len(columns)):
+        filled, too_long = sum(map(bool, cells)), any(cells[len(header) :])
+        if not filled or (cells[0].startswith(_REMARKS) and (too_long or filled < len(columns))):
             continue
-        if any(cells[len(header) :]):
+        if too_long:
             raise InputError(
                 f"{path}, line {line}: has {len(cells)} cells and the header has {len(header)}; "
                 f"put quotes round any cell that holds {delimiter!r}"
@@ -73,14 +74,23 @@ def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
         row = [cells[place] for place in places]
         if _key(row[0]) == columns[0] and [_key(cell) for cell in row] == list(columns):
             continue
-        lines.append(line)
-        kept.append(row)
-        if len(kept) > max_rows:
+        rows[line] = row
+        if cells[0].startswith("#"):
+            hashed.append(line)
+        if len(rows) > max_rows:
             raise InputError(f"{path}: has more than the limit of {max_rows:,} rows")
-    if not kept:
+    if hashed and len(hashed) < len(rows) and not _has_hashed_names(rows.values(), places):
+        for line in hashed:
+            del rows[line]
+    if not rows:
         raise InputError(f"{path}: has no rows below its header on line {header_line}; add some")
-    by_name = {column: [row[place] for row in kept] for place, column in enumerate(columns)}
-    return Sheet(path, delimiter, lines, by_name)
+    by_name = {column: [row[at] for row in rows.values()] for at, column in enumerate(columns)}
+    return Sheet(path, delimiter, list(rows), by_name)
+
+
+def _has_hashed_names(rows: Iterable[list[str]], places: Sequence[int]) -> bool:
+    """Whether a name such as `#2` stands where no comment can, so that it may open a row too."""
+    return any(row[at].startswith("#") for row in rows for at, place in enumerate(places) if place)
 
 
 def _key(heading: str) -> str:

@@ -1,7 +1,8 @@
 """An MDP from a user's table of transitions."""
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,9 @@ class _Numbering:
     Among indices, a name such as `end` in a later column is numbered after them.
     """
 
-    def __init__(self, sheet: Sheet, first: str, *others: str) -> None:
+    def __init__(
+        self, sheet: Sheet, spelling: Callable[[str], str], first: str, *others: str
+    ) -> None:
         for column in (first, *others):
             sheet.parse(column, _check_label)
         self._indexed = all(map(_INDEX.fullmatch, set(sheet.columns[first])))
@@ -33,8 +36,15 @@ class _Numbering:
         )
         indices = {label: index for label in labels if (index := self._index(label)) is not None}
         self._index_count = max(indices.values(), default=-1) + 1
-        self.named = [label for label in labels if label not in indices]
-        self.numbers = indices | {name: n for n, name in enumerate(self.named, self._index_count)}
+        firsts: dict[str, str] = {}
+        same = {
+            label: firsts.setdefault(spelling(label), label)
+            for label in labels
+            if label not in indices
+        }
+        self.named = list(firsts.values())
+        numbers = {name: number for number, name in enumerate(self.named, self._index_count)}
+        self.numbers = indices | {label: numbers[name] for label, name in same.items()}
         self.count = self._index_count + len(self.named)
 
     def _index(self, label: str) -> int | None:
@@ -47,7 +57,17 @@ class _Numbering:
 
     def find(self, label: str) -> int | None:
         index = self._index(label)
-        return index if index is not None and index < self._index_count else self.numbers.get(label)
+        if index is not None and index < self._index_count:
+            return index
+        if label in self.numbers:
+            return self.numbers[label]
+        alike = {number for name, number in self.numbers.items() if _loose(name) == _loose(label)}
+        return alike.pop() if len(alike) == 1 else None
+
+
+def _loose(name: str) -> str:
+    """A name without its letter case, its spacing and its way of encoding accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _check_label(cell: str) -> None:
@@ -58,7 +78,25 @@ def _check_label(cell: str) -> None:
 def read_table(path: Path, *, start: Mapping[str, float] | None, where_start: str) -> Problem:
     """`start` gives a weight to each first state. The default is the first row's state."""
     sheet = read_sheet(path, COLUMNS, max_rows=MAX_OUTCOMES)
-    states, actions = _Numbering(sheet, "state", "next_state"), _Numbering(sheet, "action")
+    try:
+        return _problem(sheet, str, start, where_start)
+    except InputError as as_written:
+        # `a` and `A` may be two states, so they are one only if the table is whole in no other way.
+        try:
+            return _problem(sheet, _loose, start, where_start)
+        except InputError:
+            raise as_written from None
+
+
+def _problem(
+    sheet: Sheet,
+    spelling: Callable[[str], str],
+    start: Mapping[str, float] | None,
+    where_start: str,
+) -> Problem:
+    path = sheet.path
+    states = _Numbering(sheet, spelling, "state", "next_state")
+    actions = _Numbering(sheet, spelling, "action")
     check_size(str(path), states=states.count, actions=actions.count)
 
     rows = np.zeros(len(sheet.lines), OUTCOME)
@@ -89,12 +127,12 @@ def read_table(path: Path, *, start: Mapping[str, float] | None, where_start: st
 
 
 def _start_weights(start: Mapping[str, float], states: _Numbering, where: str) -> Array:
-    weights = np.zeros(states.count)
+    weights, largest = np.zeros(states.count), max(start.values())
     for label, weight in start.items():
         state = states.find(label)
         if state is None:
             near = nearest(label, states.named)
             fix = f"did you mean {quote(near)}?" if near else "name one that it has"
             raise InputError(f"{where}: the table has no state {quote(label)}; {fix}")
-        weights[state] += weight
+        weights[state] += weight / largest  # so that no sum overflows
     return weights

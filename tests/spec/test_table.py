@@ -48,6 +48,15 @@ AS_SAVED = {
     "a title": "My maze, version 2\n\n" + CLEAN,
     "a separator hint": "sep=;\n" + EUROPEAN,
     "comments and a second header": CLEAN.replace("park,walk", f"# the park\n{HEADER}\npark,walk"),
+    "a row that is commented out": CLEAN.replace("\n", "\n#home,run,park,1,9,true\n", 1),
+    "a comment with many commas": CLEAN + "# a, b, c, d, e, f, g, h\n",
+    "names that begin with #": CLEAN.replace("home", "#1").replace("café", "#3"),
+    "row numbers that begin with #": each_line(lambda cells: ",".join(["#7", *cells])),
+    "a code fence": f"```csv\n{CLEAN}```\n",
+    "names in another case": CLEAN.replace("park,wait", "Park,WAIT"),
+    "accents in two encodings": CLEAN.replace("park,wait", "pa\u0301rk,wait").replace(
+        "park", "párk"
+    ),
     "TRUE and no": CLEAN.replace("true", "TRUE").replace("false", "no"),
     "1 and 0": CLEAN.replace("true", "1").replace("false", "0"),
     "fractions": CLEAN.replace("0.25", "1/4").replace("0.75", "3 / 4"),
@@ -87,6 +96,16 @@ def test_encodings(read, encoding):
     assert read(EUROPEAN, encoding).problem.state_names[2] == "café"
 
 
+def test_names_that_differ_in_case_stay_apart_in_a_table_that_is_whole(read):
+    problem = read(CLEAN.replace("park", "Home"), **{"env.start": "Home"}).problem
+    assert (problem.state_names[:2], problem.mdp.start.tolist()) == (["home", "Home"], [0, 1, 0])
+
+
+def test_start_weights_of_any_size_for_names_in_any_case(read):
+    start = read(CLEAN, **{"env.start": {"HOME": 1.5e308, "park": 0.5e308}}).problem.mdp.start
+    assert start == pytest.approx([0.75, 0.25, 0])
+
+
 def test_indices_are_kept(read):
     mdp = read(f"{HEADER}\n2,0,0.0,1,5,0\n0,0,3,1,1,1\n").problem.mdp
     assert (mdp.states, mdp.start.tolist()) == (4, [0, 0, 1, 0])
@@ -108,7 +127,9 @@ def test_thirds_to_three_places_are_made_exact(read):
         (CLEAN.replace("0.75", "0.7"), "line 2: .*state 'home', action 'walk' sum to 0.95"),
         (CLEAN.replace("0.25", "-0.25"), "line 2: the probability is -0.25"),
         (CLEAN.replace("home,wait,home,1,0,false\n", ""), "state 'home', action 'wait' has no"),
-        (CLEAN.replace("true", "false"), "state 'café', action 'walk' has no outcomes"),
+        (CLEAN.replace("true", "false"), "line 5: state 'café', action 'walk' has no outcomes"),
+        (CLEAN.replace("walk,park", "walk,prak"), "line 2: state 'prak'.*Did you mean 'park'"),
+        (HEADER + "\n1,1,1,1,0,0\n1,2,1,1,0,0", "line 2: .*number the actions from 0"),
         (CLEAN.replace("1200", "NaN"), "line 5: the reward 'NaN' is not a finite number"),
         (CLEAN.replace("1200", "1e999"), "line 5: the reward '1e999' is not a finite"),
         (CLEAN.replace("1200", "1e200"), "line 5: the reward is 1e\\+200"),
