@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rlfabric.ground.errors import InputError
 
+_LONGEST_NAME = 255
 _FORMULA = re.compile(r"(?![+-][\d.]+$)\s*[=+@-]")
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _MARKS = (
@@ -80,10 +81,12 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def output_folder(path: str | Path) -> Path:
     """The absolute path of a folder that can be written. It is not made until it is needed."""
-    folder = Path(path).resolve()
+    folder = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (pathlib raises for ~nobody)
     existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"{existing}: is not a folder that can be written; choose another --out")
+    if max(len(os.fsencode(part)) for part in folder.parts) > _LONGEST_NAME:
+        raise InputError(f"{folder}: has a name that is too long; choose another --out")
     return folder
 
 

@@ -1,5 +1,6 @@
 """A spec as nested plain data that remembers where each key was written."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from rlfabric.ground.errors import InputError, quote
@@ -41,7 +43,9 @@ def _key(text: object, parents: KeyPath) -> str:
 
 
 def tidied(value: Any, parents: KeyPath = ()) -> Any:
-    """A copy of data from Python, with its keys as a file's would be."""
+    """A copy of data from Python, with its keys and lists as a file's would be."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
     if isinstance(value, Mapping):
         keys = {key: _key(key, parents) for key in value}
         return {keys[key]: tidied(each, (*parents, keys[key])) for key, each in value.items()}
@@ -64,7 +68,10 @@ class Document:
 
     def path(self, section: str, key: str) -> Path:
         """A file that the spec names, relative to the spec."""
-        return self.folder / Path(str(self.data[section][key])).expanduser()
+        name = str(self.data[section][key])
+        if "\0" in name:
+            raise InputError(f"{self.where(section, key)}: {quote(name)} is not a file's name")
+        return self.folder / os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for ~nobody)
 
     def set(self, key: str, value: Any, *, origin: str) -> None:
         path: tuple[str, ...] = ()
@@ -122,6 +129,7 @@ def resolve(value: Any) -> Any:
 
 
 def _parse(text: str, source: str, origins: dict[KeyPath, str], path: KeyPath = ()) -> Any:
+    text = re.sub(r"(?m)^```\w*$", "", text)  # the fence round a spec that was copied from a page
     # YAML forbids tabs, and word processors put in spaces that it does not know.
     text = re.sub(r"(?m)^[ \t\u00a0]+", lambda run: run[0].expandtabs(4), text)
     text = text.replace("\t", " ").replace("\u00a0", " ")

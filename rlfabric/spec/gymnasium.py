@@ -1,5 +1,6 @@
 """An MDP from the transition table `P` of a Gymnasium environment."""
 
+import inspect
 import warnings
 from collections.abc import Mapping
 from math import isclose
@@ -42,6 +43,12 @@ def read_gymnasium(name: str, options: Mapping[str, Any], *, where: str) -> Prob
         source=source,
         locate=lambda row: f"{source}, P[{rows['state'][row]}][{rows['action'][row]}]",
     )
+    again = getattr(_make(name, options, where).unwrapped, "P", None)
+    if not np.array_equal(rows, _rows(again, states, actions, source)):
+        raise InputError(
+            f"{source} has another table each time that it is made; "
+            "give `env.options` that leave nothing to chance"
+        )
     _check_steps(env, mdp, source)
     return Problem(
         name=name,
@@ -63,14 +70,24 @@ def _make(name: str, options: Mapping[str, Any], where: str) -> Env:
             f"{where}: {quote(name)} would import a module; "
             "register the environment in Python, and pass its id to rlfabric's Python calls"
         )
+    # Nothing is watched, and drawing each step would take hours.
+    unseen = {key: value for key, value in options.items() if key != "render_mode"}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return gymnasium.make(name, disable_env_checker=True, **options)
+            env = gymnasium.make(name, disable_env_checker=True, **unseen)
     except Exception as error:  # an environment's constructor may raise anything
         reason = " ".join(str(error).split())[:300]
         fix = "; check `env.options`" if options else ""
         raise InputError(f"{where}: Gymnasium cannot make {quote(name)}: {reason}{fix}") from None
+    # A constructor would take any text for true, "false" included.
+    for key, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and isinstance(options.get(key), str):
+            raise InputError(
+                f"{where}: the option `{key}` is the text {quote(options[key])}; "
+                "write true or false, with no quotes"
+            )
+    return env
 
 
 def _rows(table: Any, states: int, actions: int, source: str) -> Array:

@@ -25,10 +25,14 @@ def to_number(value: Any) -> float:
 
 
 def to_integer(value: Any) -> int:
-    text = str(value).strip()
+    text = str(value).strip().replace("_", "")
     if text.isascii() and text.isdigit() and len(text) < 30:
         return int(text)
-    number = parse_number(value) if isinstance(value, str) else to_number(value)
+    if isinstance(value, str):
+        # A comma groups thousands here, but 100.000 is not taken for 100.
+        number = parse_number(value, None if "." in value else ".")
+    else:
+        number = to_number(value)
     if not number.is_integer():
         raise ValueError("is not a whole number")
     return int(number)

@@ -57,3 +57,13 @@ def test_arguments_never_meet_a_shell():
 def test_a_missing_tool_points_to_the_doctor():
     with pytest.raises(ToolError, match="rlfabric doctor"):
         run_tool("Nothing", ["no-such-program-anywhere"])
+
+
+def test_an_output_folder_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert output_folder("~/runs") == tmp_path.resolve() / "runs"
+
+
+def test_an_output_folder_with_too_long_a_name(tmp_path):
+    with pytest.raises(InputError, match="too long"):
+        output_folder(tmp_path / ("x" * 300))

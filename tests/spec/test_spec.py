@@ -1,4 +1,5 @@
 import gymnasium
+import numpy as np
 import pytest
 import yaml
 from gymnasium.envs.toy_text import FrozenLakeEnv
@@ -38,6 +39,8 @@ def read(tmp_path):
         ("10000000", "10_000_000"),
         ("10000000", "10,000,000"),
         ("10000000", "'10 000 000'"),
+        ("10000000", "10.000.000"),
+        (CLEAN, f"```yaml\n{CLEAN}```\n"),
         ("0.9", "0,9"),
         ("0.9", "9/10"),
         ("0.9", "9e-1"),
@@ -69,6 +72,7 @@ def test_a_spec_as_people_type_it_reads_like_the_clean_one(read, old, new, encod
         (CLEAN.replace("gamma: 0.9", "epsilon: {from: 1}"), "line 5: .*`start` and `end`"),
         (CLEAN.replace("gamma: 0.9", "initial_q: 1e9"), "line 5: .*outside the format"),
         (CLEAN.replace("10000000", "2.5"), "line 7: train.steps: '2.5' is not a whole number"),
+        (CLEAN.replace("10000000", "100.000"), "line 7: train.steps: .*could mean"),
         (CLEAN.replace("10000000", "true"), "line 7: train.steps"),
         (CLEAN.replace("states: 4", "states: 1e9"), "line 2: .*past the limit of 131,072"),
         (CLEAN.replace("[-1, 1]", "[1, -1]"), "line 2: .*lowest reward first"),
@@ -86,6 +90,9 @@ def test_a_spec_as_people_type_it_reads_like_the_clean_one(read, old, new, encod
         ("just words", "is not a spec"),
         ("", "is not a spec"),
         ("env: {gymnasium: Blackjack-v1}", "line 1: .*no transition table"),
+        ('env: {table: "a\\0"}', "line 1: env.table: .*not a file's name"),
+        ("env: {gymnasium: FrozenLake-v1, options: {map_name: null}}", "another table each time"),
+        ("env: {gymnasium: Taxi-v4, options: {is_rainy: 'false'}}", "`is_rainy` is the text"),
         ("env: {gymnasium: Taxi-v3}", "line 1: .*Taxi-v4"),
         ("env: {gymnasium: 'os:Nothing-v0'}", "would import a module"),
         ("env: {gymnasium: Taxi-v4, options: {wet: yes}}", "check `env.options`"),
@@ -108,6 +115,25 @@ def test_a_state_named_no_is_not_false(read, tmp_path):
 def test_options_reach_gymnasium_with_their_types(read):
     design = read("env: {gymnasium: FrozenLake-v1, options: {is_slippery: FALSE, desc: [SFG]}}")
     assert len(design.problem.mdp.outcomes) == 3 * 4
+
+
+def test_a_render_mode_changes_nothing():
+    watched = rlfabric.load("FrozenLake-v1", settings={"env.options.render_mode": "human"})
+    assert watched.design_id == rlfabric.load("FrozenLake-v1").design_id
+
+
+def test_a_table_in_the_home_of_an_unknown_user():
+    with pytest.raises(InputError, match="cannot be read"):
+        rlfabric.load({"env": {"table": "~no-such-user/maze.csv"}})
+
+
+def test_a_large_seed_keeps_every_digit(read):
+    assert read(CLEAN + "  seed: 9_007_199_254_740_993").config.seed == 2**53 + 1
+
+
+def test_a_schedule_may_be_a_numpy_array():
+    design = rlfabric.load("external", settings={"agent.epsilon": np.linspace(1, 0, 3)})
+    assert design.spec["agent"]["epsilon"] == [1, 0.5, 0]
 
 
 def test_a_start_distribution_that_is_not_declared_is_sampled():
