@@ -15,7 +15,11 @@ INTERLEAVE = 32  # fills the pipeline for any number of actions
 COMMON_GAMMA = 0.99  # derived formats hold this much, so that any lower gamma shares the gateware
 HORIZON_TOLERANCE = 0.01
 _GUARD_BITS = 8  # below the small rewards, where differences between actions lie
+_LONE_GUARD_BITS = 14  # where a return is one reward, and not the sum of many
 _RESIDUE = 2.0**-44  # a reward this far below the largest is floating-point noise
+# A horizon is 1 / (1 - gamma) visits to each pair.
+_HELD_HORIZONS, _SETTLED_HORIZONS = 6, 20
+_ENDING = [0.1, 0.03, 0.01, 0.01, 0.01]
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,11 @@ def value_format(rewards: Rewards, gamma: float, *, distance: int = 0) -> Fixed:
     width = DEFAULT_VALUE_BITS
     if len(sizes):
         # Among many rewards, the very smallest matter little, but none may round to zero.
-        small = log2(sizes[len(sizes) // 10]) + distance * log2(min(max(gamma, 0.5), COMMON_GAMMA))
-        fraction = max(_GUARD_BITS - round(small), -ceil(log2(sizes[0])) + 1)
+        small = sizes[len(sizes) // 10]
+        faded = log2(small) + distance * log2(min(max(gamma, 0.5), COMMON_GAMMA))
+        fraction = max(_GUARD_BITS - round(faded), -ceil(log2(sizes[0])) + 1)
+        if not rewards.values[~rewards.terminal].any():
+            fraction = max(fraction, _LONE_GUARD_BITS - round(log2(small)))
         width = min(max(whole + fraction, width), MAX_VALUE_BITS)
     return Fixed(width, width - whole)
 
@@ -69,18 +76,30 @@ def gamma_bits(gamma: float) -> int:
     return next((bits for bits in widths if holds_gamma(gamma, bits)), MAX_GAMMA_BITS)
 
 
-def alphas(*, steps: int, pairs: int) -> list[float]:
-    """From 1/2 down to about 6 over the visits that an average pair gets, fastest at first."""
-    last = min(max(round(log2(steps / pairs / 6)), 1), MAX_SHIFT)
-    shifts = np.rint(1 + (last - 1) * np.linspace(0, 1, PHASES) ** 0.7)
-    return [2.0**-shift for shift in shifts.tolist()]
+def alphas(*, visits: float, gamma: float) -> list[float]:
+    """From 1/2 down to about 6 over the `visits` that an average pair gets, fastest at first.
+
+    The initial values fade only by alpha * (1 - gamma) a visit, so alpha waits at 1/2 for that.
+    """
+    held = min(int(PHASES * _HELD_HORIZONS / (1 - gamma) / visits), PHASES // 2)
+    last = max(round(log2(visits / 6)), 1)
+    shifts = np.rint(1 + (last - 1) * np.linspace(0, 1, PHASES - held) ** 0.7)
+    return [0.5] * held + [2.0 ** -min(shift, MAX_SHIFT) for shift in shifts.tolist()]
 
 
-def epsilons(*, on_policy: bool) -> list[float]:
-    """Nearly greedy phases follow optimism far from the start, and random ones try everything."""
+def epsilons(*, visits: float, gamma: float, on_policy: bool) -> list[float]:
+    """Nearly greedy phases follow optimism far from the start, and random ones try everything.
+
+    Stochastic rounding leaves a noise in Q that no alpha removes, and it can swap two close
+    actions. So a run that is long enough ends nearly greedy: an action that leads by luck is
+    then tried until it drops back, and one that has dropped is left there.
+    """
     if on_policy:
         return [2 ** (-2 - phase / 2.5) for phase in range(PHASES)]
-    return [0.1, 1.0, 0.25, 0.5] * (PHASES // 4)
+    cycles = [0.1, 1.0, 0.25, 0.5] * (PHASES // 4)
+    if visits * (1 - max(gamma, COMMON_GAMMA)) < _SETTLED_HORIZONS:
+        return cycles
+    return cycles[: -len(_ENDING)] + _ENDING
 
 
 def restart_steps(*, states: int, gamma: float, limit: int) -> int:

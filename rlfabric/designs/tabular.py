@@ -168,6 +168,7 @@ def _learner(
             f"{document.where('agent', 'initial_q')}: {initial_q:g} is outside the format "
             f"({value}); choose a value within it, or lower hardware.fraction_bits"
         )
+    run = {"visits": spec.train.steps / prod(shape), "gamma": agent.gamma}
     return LearnerConfig(
         rule=rule,
         states=shape[0],
@@ -179,8 +180,8 @@ def _learner(
         gamma=agent.gamma,
         initial_q=initial_q,
         schedule=Schedule(
-            alphas=agent.alpha or defaults.alphas(steps=spec.train.steps, pairs=prod(shape)),
-            epsilons=agent.epsilon or defaults.epsilons(on_policy=rule.on_policy),
+            alphas=agent.alpha or defaults.alphas(**run),
+            epsilons=agent.epsilon or defaults.epsilons(**run, on_policy=rule.on_policy),
         ),
     )
 

@@ -3,7 +3,7 @@
 import pytest
 
 import rlfabric
-from benchmarks.problems import GENERATED, GYMNASIUM, lock_rows
+from benchmarks.problems import GENERATED, GYMNASIUM, lock_rows, random_rows
 from rlfabric import Driver
 from rlfabric.models.planning import Planner
 from tests.problems import load_table
@@ -29,6 +29,25 @@ def test_other_rewards_are_learnt(tmp_path, name):
 
 def test_a_reward_that_fades_over_a_long_way_gets_more_bits(tmp_path):
     assert gap_after_training(load_table(tmp_path, lock_rows(25), agent__gamma=0.6)) == 0
+
+
+@pytest.mark.parametrize("seed", range(21, 27))
+def test_rounding_noise_at_16_bits_does_not_swap_close_actions(seed):
+    design = rlfabric.load("FrozenLake8x8-v1", settings={"train.seed": seed})
+    assert design.value_format.width == 16
+    assert gap_after_training(design) <= 0.01
+
+
+def test_optimism_fades_in_a_short_run(tmp_path):
+    rows = random_rows(100, 5, 4, reward=lambda rng, _: rng.normal())
+    assert gap_after_training(load_table(tmp_path, rows, train__steps=1_000_000)) <= 0.02
+
+
+def test_a_rare_large_prize_beats_a_smaller_sure_one(tmp_path):
+    rows = [(0, 0, 0, 1, 1, True), (0, 1, 0, 0.01, 120, True), (0, 1, 0, 0.99, 0, True)]
+    design = load_table(tmp_path, rows)
+    assert design.value_format.fraction == 14
+    assert gap_after_training(design) == 0
 
 
 def test_sarsa_is_learnt():
