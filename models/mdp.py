@@ -44,13 +44,18 @@ class Mdp:
         return np.asarray(self.outcomes["state"] * self.actions + self.outcomes["action"])
 
     @cached_property
-    def distances(self) -> Array:
-        """The fewest steps from a start to each state. Infinite where the agent never acts."""
+    def moves(self) -> sparse.csr_matrix:
+        """The graph of the steps that do not end an episode."""
         onward = self.outcomes[~self.outcomes["terminated"]]
         edges = np.ones(len(onward)), (onward["state"], onward["next_state"])
-        graph = sparse.csr_matrix(edges, shape=(self.states, self.states))
+        return sparse.csr_matrix(edges, shape=(self.states, self.states))
+
+    @cached_property
+    def distances(self) -> Array:
+        """The fewest steps from a start to each state. Infinite where the agent never acts."""
         starts = np.flatnonzero(self.start)
-        return np.asarray(csgraph.dijkstra(graph, indices=starts, unweighted=True, min_only=True))
+        steps = csgraph.dijkstra(self.moves, indices=starts, unweighted=True, min_only=True)
+        return np.asarray(steps)
 
     def steps_to_reward(self) -> int:
         """The fewest steps from a start to a state that can give a reward, or 0 if none can."""

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
+from scipy.sparse import csgraph, linalg
 
 from rlfabric.models.layout import Array
 from rlfabric.models.mdp import Mdp
 
 _TOLERANCE = 1e-11
-_DIRECT_STATES = 2000  # past this, the fill-in of a direct solve can be ruinous
+_DIRECT_WORK = 2e10  # past this many operations, the fill-in of a direct solve can be ruinous
 _SWEEPS_PER_ROUND = 50
 
 
@@ -28,6 +28,15 @@ class Planner:
         self._reward = np.bincount(mdp.pairs, outcomes["probability"] * outcomes["reward"], pairs)
         self._first_pairs = np.arange(mdp.states) * mdp.actions
 
+    @cached_property
+    def _solves_directly(self) -> bool:
+        """Whether the states can be ordered so that moves stay in a narrow band, as on a grid."""
+        graph = self.mdp.moves
+        place = np.argsort(csgraph.reverse_cuthill_mckee(graph))
+        sources, targets = graph.nonzero()
+        band = float(np.abs(place[sources] - place[targets]).max(initial=0))
+        return self.mdp.states * band**2 <= _DIRECT_WORK
+
     def action_values(self, values: Array) -> Array:
         return np.reshape(self._reward + self._onward @ values, (self.mdp.states, -1))
 
@@ -35,7 +44,7 @@ class Planner:
         """Each state's value under a deterministic policy."""
         chosen = self._first_pairs + policy
         onward, reward = self._onward[chosen], self._reward[chosen]
-        if self.mdp.states <= _DIRECT_STATES:
+        if self._solves_directly:
             system = sparse.eye_array(self.mdp.states) - onward
             return np.asarray(linalg.spsolve(system.tocsc(), reward))
         values, change = reward.copy(), reward
@@ -50,7 +59,7 @@ class Planner:
         onward, reward = self._chances[chosen].T, self._reward[chosen]
         running, total = self.mdp.start, 0.0
         for _ in range(max_steps):
-            total += float(running @ reward)
+            total += float((running * reward).sum())  # `@` would wake BLAS threads at every step
             running = onward @ running
             if running.sum() < _TOLERANCE:
                 break

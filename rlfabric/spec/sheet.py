@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -18,6 +19,7 @@ MAX_BYTES = 128 << 20
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
 _REMARKS = "#", "```"
+_FILLED_LINE = re.compile(r"\n(?=[ \t,;|\"]*[^\s,;|\"])")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
     """
     text = read_text(path, max_bytes=MAX_BYTES)
     delimiter, header_line, header = _find_header(path, text, columns)
+    below = text.split("\n", header_line - 1)[-1]
+    if len(_FILLED_LINE.findall(below)) > max_rows:  # counted first, since parsing is far slower
+        raise InputError(f"{path}: has more than the limit of {max_rows:,} rows; use fewer")
     places = [header.index(column) for column in columns]
     rows, hashed = {}, []
     for line, cells in _rows(path, text, delimiter, skip=header_line):
@@ -77,8 +82,6 @@ def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
         rows[line] = row
         if cells[0].startswith("#"):
             hashed.append(line)
-        if len(rows) > max_rows:
-            raise InputError(f"{path}: has more than the limit of {max_rows:,} rows")
     if hashed and len(hashed) < len(rows) and not _has_hashed_names(rows.values(), places):
         for line in hashed:
             del rows[line]
@@ -93,6 +96,7 @@ def _has_hashed_names(rows: Iterable[list[str]], places: Sequence[int]) -> bool:
     return any(row[at].startswith("#") for row in rows for at, place in enumerate(places) if place)
 
 
+@lru_cache  # every row is checked for being a repeated header
 def _key(heading: str) -> str:
     """`Next State`, `next-state` and `nextState` are all `next_state`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading.strip().strip('"'))

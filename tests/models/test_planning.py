@@ -36,7 +36,7 @@ def test_the_solver_for_large_problems_agrees_with_the_direct_one(tmp_path, monk
         tmp_path, random_rows(30, 3, 4, reward=lambda rng, _: rng.normal())
     ).problem.mdp
     direct = Planner(mdp, 0.95).optimal_values
-    monkeypatch.setattr(planning, "_DIRECT_STATES", 0)
+    monkeypatch.setattr(planning, "_DIRECT_WORK", -1)
     assert Planner(mdp, 0.95).optimal_values == pytest.approx(direct, rel=1e-8)
 
 
@@ -48,3 +48,11 @@ def test_sampled_returns_match_those_of_gymnasium():
     real = [problem.play(policy, 100, seed) for seed in range(10)]
     assert sampled.mean() == pytest.approx(planner.expected_return(policy, 100), abs=0.02)
     assert sampled.mean() == pytest.approx(np.mean(real), abs=0.05)
+
+
+def test_a_long_ring_is_solved_at_once_whatever_the_gamma(tmp_path):
+    """Sweeps would need hundreds of millions of rounds."""
+    size, gamma = 3000, 1 - 1e-7
+    rows = [(state, 0, (state + 1) % size, 1, int(state == 0), False) for state in range(size)]
+    planner = Planner(load_table(tmp_path, rows).problem.mdp, gamma)
+    assert planner.optimal_values[0] == pytest.approx(1 / (1 - gamma**size))

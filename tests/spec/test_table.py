@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import rlfabric
 from rlfabric import InputError
 from rlfabric.spec.cells import parse_number
+from rlfabric.spec.sheet import read_sheet
+from rlfabric.spec.table import COLUMNS
 from tests.problems import HEADER
 
 CLEAN = f"""{HEADER}
@@ -166,3 +168,10 @@ def test_a_reward_outside_a_chosen_format(read):
 def test_any_number_reads_back_with_either_mark(number, mark):
     assert parse_number(np.format_float_positional(number).replace(".", mark), mark) == number
     assert parse_number(repr(number).replace(".", mark), mark) == number
+
+
+def test_blank_rows_do_not_count_towards_the_limit_of_rows(tmp_path):
+    (tmp_path / "t.csv").write_text(AS_SAVED["blank rows"])
+    assert len(read_sheet(tmp_path / "t.csv", COLUMNS, max_rows=5).lines) == 5
+    with pytest.raises(InputError, match="more than the limit of 4 rows"):
+        read_sheet(tmp_path / "t.csv", COLUMNS, max_rows=4)
