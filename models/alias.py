@@ -88,17 +88,16 @@ def _pair_up(weights: Array, capacity: int) -> tuple[Array, Array]:
     return thresholds, others
 
 
-def widened(table: Array) -> Array:
-    """A table as (second, first, threshold) along a last axis, whatever its format leaves out."""
-    absent = np.zeros(table.shape, np.int64)
-    names = table.dtype.names or ()
-    columns = [table[n] if n in names else absent for n in ("second", "first", "threshold")]
-    return np.stack(columns, axis=-1)
+def as_integers(table: Array) -> Array:
+    """A view with the members along a last axis, so that one function reads any format."""
+    return table[..., None].view(np.int64)
 
 
 @compiled
 def sample(columns: Array, threshold_bits: int, draw: int) -> int:
-    """The outcome that `draw` picks from one `widened` distribution."""
+    """The outcome that `draw` picks from one distribution, given `as_integers`."""
+    if len(columns) == 1:
+        return int(columns[0, 0])
     column = draw >> threshold_bits & len(columns) - 1
     below = draw & (1 << threshold_bits) - 1 < columns[column, 2]
     return int(columns[column, 1 if below else 0])

@@ -18,7 +18,7 @@ from rlfabric.ground.cache import cached
 from rlfabric.ground.progress import task
 from rlfabric.ground.tools import run_tool
 from rlfabric.hdl.verilog import TOP
-from rlfabric.sim.verilator import Verilator, find_verilator
+from rlfabric.sim.verilator import VERILATOR, Verilator
 
 _VERILATOR_FLAGS = (
     *("--cc", "--prefix", "Vtop", "--top-module", TOP, "--Mdir", "generated", "-O3"),
@@ -54,7 +54,7 @@ def cxx_version() -> str:
 
 def compile_design(verilog: str, recipe: Recipe) -> Path:
     """The linked file. It is cached by the Verilog, the recipe and the tools' versions."""
-    compiler, verilator = cxx_version(), find_verilator()
+    compiler, verilator = cxx_version(), VERILATOR.found
     tools = [verilator.version, compiler, platform.machine(), *_CXX_FLAGS]
 
     def make(folder: Path) -> None:

@@ -17,7 +17,7 @@ from rlfabric.models.entropy.network import Tile
 from rlfabric.models.entropy.timing import Delays, edges_of
 from rlfabric.sim.cocotb_runner import run_cocotb
 from rlfabric.sim.edge_bench import EDGES_FILE
-from rlfabric.sim.icarus import find_icarus
+from rlfabric.sim.icarus import ICARUS
 
 
 class _TimedTile(wiring.Component):
@@ -49,7 +49,7 @@ class _TimedTile(wiring.Component):
 
 def verify_edges(tile: Tile, delays: Delays, *, until_ps: int = 60_000) -> int:
     """How many edges matched. `delays` are whole picoseconds. A difference raises `CheckError`."""
-    icarus, timed = find_icarus(), _TimedTile(tile, delays)
+    icarus, timed = ICARUS.found, _TimedTile(tile, delays)
     verilog = Path(__file__).with_name("timed_lut.v").read_text() + to_verilog(timed, timed)
     with task("Checking the lattice's edges"), tempfile.TemporaryDirectory() as name:
         folder, env = Path(name), {"UNTIL_PS": str(until_ps)}

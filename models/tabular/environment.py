@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlfabric.models.alias import DRAW_BITS, sample, widened
+from rlfabric.models.alias import DRAW_BITS, as_integers, sample
 from rlfabric.models.generator import advance, take
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array
@@ -34,8 +34,8 @@ class Environment(NamedTuple):
             outcome_threshold_bits=config.outcome_format.threshold_bits,
             start_threshold_bits=config.start_format.threshold_bits,
             scalars=model.scalars,
-            outcomes=widened(model.state["outcomes"]),
-            starts=widened(model.state["starts"]),
+            outcomes=as_integers(model.state["outcomes"]),
+            starts=as_integers(model.state["starts"]),
             rewards=model.state["rewards"],
             episodes=model.state["environments"],
             next_actions=model.state["next_actions"],

@@ -16,7 +16,7 @@ from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically
-from rlfabric.sim.verilator import find_verilator
+from rlfabric.sim.verilator import VERILATOR
 from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
 from rlfabric.survey.record import Record
@@ -62,7 +62,7 @@ def build_and_record(
         placer_seed=routed.placer_seed,
         tools={
             **routed.tools,
-            "verilator": find_verilator().version,
+            "verilator": VERILATOR.found.version,
             **{package: metadata.version(package) for package in ("amaranth", "rlfabric")},
         },
         figures={**figures, **quality},

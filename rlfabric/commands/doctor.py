@@ -3,22 +3,24 @@
 import shutil
 import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
 from rlfabric.boards import yowasp
 from rlfabric.ground.cache import cache_folder
 from rlfabric.ground.errors import CheckError, RlfabricError, ToolError
 from rlfabric.ground.files import output_folder
-from rlfabric.sim import compiler, icarus, verilator
+from rlfabric.sim import compiler
+from rlfabric.sim.finder import Finder
+from rlfabric.sim.icarus import ICARUS
+from rlfabric.sim.verilator import VERILATOR
 
 
 def doctor() -> dict[str, Any]:
     """Look at each thing that rlfabric needs. Anything missing raises `CheckError`."""
     examinations: dict[str, Callable[[], str]] = {
         "C++ compiler": _compiler,
-        "Verilator": lambda: _simulator(verilator),
-        "Icarus": lambda: _simulator(icarus),
+        "Verilator": lambda: _simulator(VERILATOR),
+        "Icarus": lambda: _simulator(ICARUS),
         "libpython": _libpython,
         "Yosys": lambda: yowasp.version("yosys"),
         "nextpnr-ice40": lambda: yowasp.version("nextpnr-ice40"),
@@ -45,7 +47,7 @@ def _compiler() -> str:
     return compiler.cxx_version()
 
 
-def _simulator(finder: ModuleType) -> str:
+def _simulator(finder: Finder[Any]) -> str:
     own = finder.users_own()
     if not isinstance(own, str):
         return f"{own.version}, your own, at {own.program}"

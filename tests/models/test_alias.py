@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlfabric.models.alias import AliasFormat, alias_table, sample, widened
+from rlfabric.models.alias import AliasFormat, alias_table, as_integers, sample
 from rlfabric.models.layout import Bits
 
 
@@ -29,6 +29,6 @@ def test_every_probability_is_held_to_one_part_in_a_hundred(weights):
 
 def test_all_draws_together_give_the_distribution():
     form, table = table_for(np.array([0.5, 0.125, 0.375]))
-    columns = widened(table)
+    columns = as_integers(table)
     drawn = [sample(columns, form.threshold_bits, draw) for draw in range(1 << 16)]
     assert np.bincount(drawn).tolist() == [32768, 8192, 24576]

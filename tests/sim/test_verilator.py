@@ -1,6 +1,6 @@
 import pytest
 
-from rlfabric.sim import verilator
+from rlfabric.sim.verilator import VERILATOR
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def installed(tmp_path, monkeypatch):
 
 def test_a_new_enough_verilator_of_the_users_is_taken(installed):
     installed('[ "$1" = --version ] && echo "Verilator 5.040 2025-08-30" || echo /its/root')
-    own = verilator.users_own()
+    own = VERILATOR.users_own()
     assert (own.version, str(own.root)) == ("5.040", "/its/root")
 
 
@@ -24,4 +24,4 @@ def test_a_new_enough_verilator_of_the_users_is_taken(installed):
 )
 def test_any_other_is_passed_over_with_a_reason(installed, script, reason):
     installed(script)
-    assert reason in verilator.users_own()
+    assert reason in VERILATOR.users_own()
