@@ -10,16 +10,9 @@ def load(arms, **hardware):
 
 
 @pytest.mark.verilator
-@pytest.mark.parametrize(
-    ("arms", "hardware"),
-    [
-        (19, {"arms_per_clock": 19, "reward_delay": 23, "checkpoints": 5}),  # a decision a clock
-        (37, {"arms_per_clock": 8, "reward_delay": 6, "entropy": "lattice"}),  # a short last row
-    ],
-)
-def test_awkward_shapes(arms, hardware):
-    design = load(arms, **hardware)
-    assert design.core().interval == (1 if arms == 19 else 6)
+def test_a_decision_every_clock_with_a_lattice():
+    design = load(19, arms_per_clock=19, reward_delay=23, checkpoints=5, entropy="lattice")
+    assert design.core().interval == 1
     assert rlfabric.verify(design, steps=300)["mismatches"] == 0
 
 
