@@ -67,19 +67,20 @@ class Lattice(wiring.Component):
         config = self._config
         m.submodules.network = network = Network(config.tile, tiles=config.tiles)
         timer, due = Signal(range(TILE_START_CYCLES)), Signal()
-        running = Signal(config.tiles + 1)
+        ticks = Signal(range(config.tiles + 2))  # one starts each tile, and one more must pass
         m.d.sync += [timer.eq(timer + 1), due.eq(timer == 0)]
         with m.If(~self.enable):
-            m.d.sync += running.eq(0)
-        with m.Elif(due):
-            m.d.sync += running.eq(Cat(1, running))
-        m.d.sync += self.started.eq(running[-1])
+            m.d.sync += ticks.eq(0)
+        with m.Elif(due & ~self.started):
+            m.d.sync += ticks.eq(ticks + 1)
+        m.d.sync += self.started.eq(ticks > config.tiles)
 
         # From a register on the sampling clock, nextpnr would time a path through every loop to the
         # samplers. The enables are asynchronous to them, and a clock of their own says so.
         m.domains.tiles = domain = ClockDomain(reset_less=True, local=True)
         m.d.comb += domain.clk.eq(delayed(m, timer[2]))
-        m.d.tiles += network.enable.eq(running)
+        # That clock rises three cycles after `ticks` does, which gives it time to cross the chip.
+        m.d.tiles += network.enable.eq(Cat(ticks > tile for tile in range(config.tiles)))
 
         for number, word in enumerate(self.words):
             first = number * len(word)
