@@ -31,7 +31,7 @@ class Biases(wiring.Component):
     def __init__(self, config: AgentConfig, field: Field) -> None:
         self.field, self._config = field, config
         self._in_ram = config.rows > 1
-        self.latency, self.interval = (5, config.rows + 1) if self._in_ram else (2, 1)
+        self.latency, self.interval = (6, config.rows + 1) if self._in_ram else (2, 1)
         self._bank_bits = (config.arms_per_clock - 1).bit_length()
         write = flow({"arm": config.arm, "bias": BIAS})
         super().__init__(
@@ -54,8 +54,8 @@ class Biases(wiring.Component):
             bank = memory.Memory(shape=shape_of(BIAS), depth=self._config.rows, init=[])
             m.submodules[f"bank{number}"] = bank
             for write in writes:
-                port, chosen = bank.write_port(), write.at(0, "bank") == number
-                m.d.sync += (enabled := Signal()).eq(write.at(0, "valid") & chosen)
+                port, chosen = bank.write_port(), write.at(write.stage - 1, "bank") == number
+                m.d.sync += (enabled := Signal()).eq(write.at(write.stage - 1, "valid") & chosen)
                 m.d.comb += [
                     port.en.eq(enabled),
                     port.addr.eq(write["row"]),
@@ -94,15 +94,15 @@ class Biases(wiring.Component):
             writes.append(write := Pipeline(m, valid))
             write["bank"], write["row"] = arm[: self._bank_bits], arm[self._bank_bits :]
             write["bias"] = bias
-            write.advance()
+            write.advance(1 + self._in_ram)  # choosing a write and reaching every bank is too slow
         return writes
 
     def _count_rows(self, m: Module) -> tuple[Value, Value]:
-        """The row to read, and whether to. It begins two cycles after the writes come in."""
+        """The row to read, and whether to. It begins once the writes have reached the banks."""
         row, reading = Signal(range(self._config.rows)), Signal()
         written, last = Pipeline(m, self.scanned.valid), row == self._config.rows - 1
         m.d.sync += [
-            reading.eq(written.at(1, "valid") | reading & ~last),
+            reading.eq(written.at(1 + self._in_ram, "valid") | reading & ~last),
             row.eq(Mux(reading & ~last, row + 1, 0)),
         ]
         return row, reading
