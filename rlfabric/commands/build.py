@@ -89,8 +89,7 @@ def _figures(design: Design, routed: Routed) -> dict[str, Figure]:
     driver, cycles = Driver(design), [0]
     # The first step may have to wait for a lattice to start, so it is not counted.
     for steps in (1, 1, _TIMED_STEPS):
-        for _ in advance(driver, design.config, steps):
-            pass
+        next(advance(driver, design.config, steps, interval=steps))
         cycles.append(driver.cycles() or 0)
     latency, per_clock = cycles[2] - cycles[1], _TIMED_STEPS / (cycles[3] - cycles[2])
     post_route = {

@@ -71,9 +71,12 @@ def train(
     return result
 
 
-def advance(driver: Driver, config: Config, steps: int) -> Iterator[tuple[int, list[Array | None]]]:
+def advance(
+    driver: Driver, config: Config, steps: int, interval: int | None = None
+) -> Iterator[tuple[int, list[Array | None]]]:
     """Take `steps` steps in intervals. Yields the steps so far and each lane's new outputs."""
-    interval = min(max(config.steps // _INTERVALS, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+    usual = min(max(config.steps // _INTERVALS, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+    interval = interval or usual
     rngs = [np.random.default_rng(config.seed + lane) for lane in range(config.lanes)]
     for done in range(0, steps, interval):
         length = min(interval, steps - done)
