@@ -11,9 +11,9 @@ from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow
 from rlfabric.hdl.pipeline import Pipeline, delayed
+from rlfabric.hdl.policy import argmax, argmax_latency
 from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.hdl.storage import Queue, Register
-from rlfabric.hdl.tabular.policy import argmax, argmax_latency
 from rlfabric.models.bandit.config import (
     BIAS,
     BIAS_SHIFT,

@@ -4,12 +4,12 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl import policy
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow, shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.storage import Queue, Register
-from rlfabric.hdl.tabular import policy
 from rlfabric.hdl.tabular.rules import RuleStage
 from rlfabric.hdl.tabular.schedule import Schedule
 from rlfabric.hdl.tabular.statistics import Statistics

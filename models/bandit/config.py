@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from rlfabric.models.config import COUNT, Config, Probe, State
+from rlfabric.models.counters import EVENTS
 from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.generator import first_state, generator_field
 from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.registers import Field
-from rlfabric.models.tabular.config import EVENTS
 
 MAX_ARMS = 16_384
 

@@ -7,13 +7,12 @@ import numpy as np
 from rlfabric.models.bandit.agent import Agent, decide
 from rlfabric.models.bandit.config import RATE_BITS, REGRET, BernoulliConfig, ExternalConfig
 from rlfabric.models.config import COUNT
+from rlfabric.models.counters import EVENTS, count_fault
 from rlfabric.models.entropy.source import warm_up
 from rlfabric.models.generator import advance, take
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Model, Trace, rotate_queues
-from rlfabric.models.tabular.config import EVENTS
-from rlfabric.models.tabular.learner import count_fault
 
 _COUNT_MASK, _EVENT_MASK, _REGRET_MASK = COUNT.highest, EVENTS.highest, REGRET.highest
 

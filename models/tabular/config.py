@@ -8,6 +8,7 @@ import numpy as np
 
 from rlfabric.models.alias import AliasFormat, alias_table
 from rlfabric.models.config import Config, Probe, State
+from rlfabric.models.counters import EVENTS
 from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.fixed import Fixed, Rounding
@@ -19,7 +20,6 @@ from rlfabric.models.tabular import schedule
 from rlfabric.models.tabular.rules import Rule
 from rlfabric.models.tabular.schedule import Schedule
 
-EVENTS = Bits(32)
 AGE = Bits(16)
 
 # How a step shares out the learner's random word: (offset, width).

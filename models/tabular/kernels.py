@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from rlfabric.models.counters import count_fault
 from rlfabric.models.entropy.source import warm_up
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, dtype_of
 from rlfabric.models.model import Model, Trace, rotate_queues
 from rlfabric.models.tabular.config import ClosedLoopConfig, StreamConfig
 from rlfabric.models.tabular.environment import Environment, act
-from rlfabric.models.tabular.learner import Learner, count_fault, learn
+from rlfabric.models.tabular.learner import Learner, learn
 from rlfabric.models.tabular.rules import Bootstrap
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlfabric.models.counters import EVENTS, count_fault
 from rlfabric.models.entropy.source import Entropy, draw
 from rlfabric.models.fixed import Rounding
 from rlfabric.models.generator import take
@@ -12,7 +13,6 @@ from rlfabric.models.layout import Array, dtype_of
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.tabular.config import (
     ACTION_DRAW,
-    EVENTS,
     EXPLORE_DRAW,
     TARGET_DRAW,
     UPDATE_DRAW,
@@ -20,6 +20,8 @@ from rlfabric.models.tabular.config import (
 )
 from rlfabric.models.tabular.rules import Bootstrap
 from rlfabric.models.tabular.schedule import next_phase
+
+_EVENT_MASK = EVENTS.highest
 
 
 class Learner(NamedTuple):
@@ -133,12 +135,3 @@ def _count(learner: Learner, transition: np.void, saturated: bool) -> None:
     total = registers["reward_sum"] + transition["reward"]
     registers["reward_sum"] = (total + half & 2 * half - 1) - half
     registers["saturations"] = count_fault(registers["saturations"], saturated)
-
-
-@compiled
-def count_fault(count: int, happened: bool) -> int:
-    """A count of faults must never wrap back to zero, so it stops once its top bit is set."""
-    return count + (happened and count <= _EVENT_MASK >> 1)
-
-
-_EVENT_MASK = EVENTS.highest

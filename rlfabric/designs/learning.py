@@ -10,9 +10,10 @@ import numpy as np
 from rlfabric.designs.design import Reader, Report
 from rlfabric.ground.files import write_csv
 from rlfabric.ground.progress import notify
+from rlfabric.models.counters import EVENTS
 from rlfabric.models.layout import Array
 from rlfabric.models.planning import Planner
-from rlfabric.models.tabular.config import EVENTS, ClosedLoopConfig, TabularConfig
+from rlfabric.models.tabular.config import ClosedLoopConfig, TabularConfig
 from rlfabric.spec.problem import EVALUATION_STEPS, Problem
 
 _SCORED_POINTS = 64

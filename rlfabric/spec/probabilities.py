@@ -54,7 +54,7 @@ def _one_a_line(path: Path, lines: list[str]) -> Iterator[float]:
     headings, begun = {""}, False
     for number, line in enumerate(lines, start=1):
         cell = _cell(line)
-        if begun and line.strip() == '""':
+        if line.strip() == '""':
             raise InputError(f"{path}, line {number}: is an empty cell; fill it in or remove it")
         if cell in headings or not (begun or _MEANT_AS_NUMBER.match(cell)):
             headings.add(cell)

@@ -33,6 +33,7 @@ def test_files_as_people_save_them(tmp_path, content):
         ("O.5\n0.5\n0.5\n", "line 1: 'O.5' is not a finite number"),
         ("0.5\n#DIV/0!\n0.5\n", "line 2: '#DIV/0!' is not"),
         ('0.5\n""\n0.5\n', "line 2: is an empty cell"),
+        ('""\n0.5\n0.5\n', "line 1: is an empty cell"),
         ("0.5\nhigh\n", "line 2: 'high' is not"),
         ("0,0.5\n1,0.2\n", "line 1: '0,0.5' has several cells"),
         ("arm,rate\nleft,0.5\nright,0.2\n", "line 2: 'left,0.5' has several cells"),

@@ -5,7 +5,7 @@ import pytest
 from amaranth import Module, signed
 from amaranth.lib import data, wiring
 
-from rlfabric.hdl.tabular import policy
+from rlfabric.hdl import policy
 from rlfabric.hdl.tabular.target import Target
 from rlfabric.models.layout import Bits, random_values
 from tests.problems import external
