@@ -21,6 +21,7 @@ from rlfabric.models.config import Config
 PLACER_SEEDS = 3
 LARGE_CELLS = 15_000
 SDF = "delays.sdf"
+_RETRY_MARGINS = 0.97, 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
 
@@ -49,14 +50,14 @@ def build_bitstream(core: Core, board: Board, *, clock_mhz: float | None = None)
 
     With no clock given, one that misses the board's default is built again for a slower one.
     """
-    try:
-        return _build(core, board, board.pll(clock_mhz))
-    except TimingError as miss:
-        if clock_mhz is not None:
-            raise
-        slower = board.pll(max(_MARGIN * miss.fmax_mhz, board.slowest_mhz))
-    notify(f"It misses the default {board.clock_mhz:g} MHz, so it is built for {slower.mhz:g} MHz")
-    return _build(core, board, slower)
+    pll = board.pll(clock_mhz)
+    for margin in _RETRY_MARGINS if clock_mhz is None else ():
+        try:
+            return _build(core, board, pll)
+        except TimingError as miss:
+            missed, pll = pll, board.pll(max(margin * miss.fmax_mhz, board.slowest_mhz))
+            notify(f"It misses {missed.mhz:g} MHz, so it is built for {pll.mhz:g} MHz")
+    return _build(core, board, pll)
 
 
 def _build(core: Core, board: Board, pll: Pll) -> Routed:

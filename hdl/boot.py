@@ -5,8 +5,11 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.bus import word_bus
+from rlfabric.hdl.pipeline import delayed
 from rlfabric.models.config import Config, State
 from rlfabric.models.layout import WORD_BITS
+
+_LOGIC_ENTRIES = 64  # a longer ROM lands in block RAM, whose slow output needs a register
 
 
 def boot_writes(config: Config) -> list[tuple[int, int]]:
@@ -44,16 +47,20 @@ class Boot(wiring.Component):
         entry, fetched, booted = rom.read_port(), Signal(), Signal()
         index = Signal.like(entry.addr)
         m.d.comb += entry.addr.eq(index)
+        write, waited = entry.data, 1
+        if count > _LOGIC_ENTRIES:
+            write, waited = delayed(m, entry.data), Signal()
+            m.d.sync += waited.eq(~bus.done)
         with m.If(booted):
             wiring.connect(m, wiring.flipped(self.host), wiring.flipped(bus))
         with m.Else():
             m.d.comb += [
                 bus.request.eq(fetched),
                 bus.write.eq(1),
-                bus.address.eq(entry.data[WORD_BITS:]),
-                bus.write_data.eq(entry.data[:WORD_BITS]),
+                bus.address.eq(write[WORD_BITS:]),
+                bus.write_data.eq(write[:WORD_BITS]),
             ]
-            m.d.sync += fetched.eq(1)
+            m.d.sync += fetched.eq(waited)
             with m.If(bus.done):
                 m.d.sync += [fetched.eq(0), index.eq(index + 1), booted.eq(index == count - 1)]
         return m
