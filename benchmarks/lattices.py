@@ -22,7 +22,7 @@ def main() -> None:
                     f"{built['samples_per_second'] / 1e12:.2f}",
                 ]
             )
-            found = rlfabric.entropy(design, board=BOARD, clock_mhz=clock, out=folder)
+            found = rlfabric.entropy(design, board=BOARD, clock_mhz=clock, samples=1024, out=folder)
             statistics.append(
                 [
                     f"{channels:,}",

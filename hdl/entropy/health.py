@@ -110,8 +110,9 @@ class CheckedLattice(wiring.Component):
 
     def _select(self, m: Module, pipe: Pipeline) -> None:
         """Zero every word but one, and OR them all together."""
-        pipe.advance(max(self._lead - 1, 0))
-        index, chosen = pipe["position"][self._group_bits :], min(self._lead, 1)
+        # Decoded early and in one place, each choice crosses the chip on a wire of its own.
+        pipe.advance(min(self._lead, 1))
+        index, chosen = pipe["position"][self._group_bits :], self._lead - pipe.stage
         words = [
             word & delayed(m, index == number, chosen).replicate(len(word))
             for number, word in enumerate(self._sampler.words)
