@@ -19,7 +19,7 @@ from rlfabric.hdl.core import Core
 from rlfabric.models.config import Config
 
 PLACER_SEEDS = 3
-LARGE_CELLS = 15_000
+LARGE_FLIP_FLOPS = 12_000  # with fewer, the default placer and router give a faster clock
 SDF = "delays.sdf"
 _RETRY_MARGINS = 0.97, 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
@@ -148,7 +148,7 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     options += ["--placer-heap-cell-placement-timeout", "500"]
     options += [board.family.layout_option, "layout.txt"]
     utilization = _read(synthesised / "packed.json")["utilization"]
-    if sum(count["used"] for count in utilization.values()) >= LARGE_CELLS:
+    if _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS:
         options += board.family.large_options
     if config.lattice:
         options += ["--ignore-loops", "--write", "routed.json", "--sdf", SDF]
