@@ -6,7 +6,7 @@ import rlfabric
 from benchmarks.page import markdown, publish
 
 BOARD = "ulx3s-85f"
-LATTICES = (5120, 112.5), (21_760, 100)  # channels, and the clock in MHz
+LATTICES = [(21_760, 100)]  # channels, and the clock in MHz
 
 
 def main() -> None:
