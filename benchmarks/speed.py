@@ -11,7 +11,8 @@ import numpy as np
 
 import rlfabric
 from benchmarks.page import markdown, publish
-from rlfabric.models.tabular.schedule import PHASES, spread
+from rlfabric.models.schedule import PHASES
+from rlfabric.models.tabular.schedule import spread
 
 PROBLEMS = "FrozenLake8x8-v1", "Taxi-v4"
 REPEATS = 3

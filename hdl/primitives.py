@@ -1,6 +1,6 @@
-"""RAM and multiplier: the two blocks that a vendor's version may replace, cycle for cycle."""
+"""Memories and multipliers: the blocks that a vendor's version may replace, cycle for cycle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise, product
 
 from amaranth import Module, Mux, Shape, Signal, Value, signed, unsigned
@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.pipeline import adder_tree, adder_tree_latency, delayed
 
+ROM_LATENCY = 2
 _TILE_BITS = 16  # iCE40's multiplier, the narrowest of the families
 
 
@@ -50,6 +51,16 @@ def ram_ports(*, width: int, depth: int) -> dict[str, wiring.Member]:
         "write_address": In(address),
         "write_data": In(width),
     }
+
+
+def rom(m: Module, contents: Iterable[int], address: Value) -> Value:
+    """The entry at `address`, `ROM_LATENCY` cycles later. The contents have no sign."""
+    words = [int(word) for word in contents]
+    table = memory.Memory(shape=max(1, max(words).bit_length()), depth=len(words), init=words)
+    m.submodules += table
+    read = table.read_port()
+    m.d.comb += read.addr.eq(address)
+    return delayed(m, read.data)
 
 
 class ForwardingRam(wiring.Component):
@@ -109,7 +120,7 @@ class MultiplyAdd(wiring.Component):
         for a_piece, b_piece in product(self._a_pieces, self._b_pieces):
             # Only the top piece has the sign.
             factor = a[a_piece].as_signed() if a_piece.stop == len(a) else a[a_piece]
-            term = _kept(m, factor * self.b[b_piece])
+            term = multiplied(m, factor, self.b[b_piece])
             terms.append(term.shift_left(a_piece.start + b_piece.start))
         m.d.comb += self.result.eq(adder_tree(m, terms))
         return m
@@ -121,8 +132,10 @@ def _pieces(shape: Shape) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*starts, shape.width])]
 
 
-def _kept(m: Module, term: Value) -> Signal:
-    """Without `keep`, `synth_ice40 -dsp` deletes a multiplier that has two plain registers."""
+def multiplied(m: Module, a: Value, b: Value) -> Signal:
+    """The product, a cycle later. Both factors should come straight from registers."""
+    term = a * b
+    # Without `keep`, `synth_ice40 -dsp` deletes a multiplier that has two plain registers.
     register = Signal(term.shape(), reset_less=True, attrs={"keep": 1})
     m.d.sync += register.eq(term)
     return register

@@ -9,9 +9,9 @@ from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow, shape_of
 from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.hdl.schedule import Schedule
 from rlfabric.hdl.storage import Queue, Register
 from rlfabric.hdl.tabular.rules import RuleStage
-from rlfabric.hdl.tabular.schedule import Schedule
 from rlfabric.hdl.tabular.statistics import Statistics
 from rlfabric.hdl.tabular.table import QTable
 from rlfabric.hdl.tabular.target import Target, rounding_noise

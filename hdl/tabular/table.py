@@ -9,8 +9,8 @@ from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import ForwardingRam
 from rlfabric.hdl.storage import host_port
 from rlfabric.models.registers import Field
+from rlfabric.models.schedule import MAX_SHIFT
 from rlfabric.models.tabular.config import LearnerConfig
-from rlfabric.models.tabular.schedule import MAX_SHIFT
 
 
 class QTable(wiring.Component):

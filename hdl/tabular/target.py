@@ -4,6 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl.arithmetic import saturate
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import MultiplyAdd
@@ -19,14 +20,6 @@ def rounding_noise(rounding: Rounding, draw: Value, dropped_bits: Value) -> Valu
     if rounding is Rounding.NEAREST:
         return dropped ^ dropped.shift_right(1)
     return Const(0, len(draw))
-
-
-def saturate(value: Value, width: int) -> tuple[Value, Value]:
-    """A signed value clipped to `width` bits, and whether that changed it."""
-    top = value[width - 1 :]
-    overflow = top.any() & ~top.all()
-    limit = Cat((~value[-1]).replicate(width - 1), value[-1])
-    return Mux(overflow, limit, value[:width]).as_signed(), overflow
 
 
 class Target(wiring.Component):

@@ -16,6 +16,7 @@ from rlfabric.models.generator import WORD, first_state, generator_field
 from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.mdp import Mdp
 from rlfabric.models.registers import Field, Role
+from rlfabric.models.schedule import MAX_SHIFT, PHASES
 from rlfabric.models.tabular import schedule
 from rlfabric.models.tabular.rules import Rule
 from rlfabric.models.tabular.schedule import Schedule
@@ -26,7 +27,7 @@ AGE = Bits(16)
 EXPLORE_DRAW = 0, schedule.EPSILON_BITS
 ACTION_DRAW = 16, 24
 TARGET_DRAW = 40, 8
-UPDATE_DRAW = 49, schedule.MAX_SHIFT
+UPDATE_DRAW = 49, MAX_SHIFT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -239,8 +240,8 @@ class TabularConfig(Config):
     def _extremes(self, rng: np.random.Generator) -> State:
         """Values at the ends of the format, counters about to wrap, and every alpha in turn."""
         learner = self.learner
-        shifts = rng.permutation(schedule.MAX_SHIFT + 1)
-        epsilons = [0.0, 1.0, *rng.random(schedule.PHASES - 2)]
+        shifts = rng.permutation(MAX_SHIFT + 1)
+        epsilons = [0.0, 1.0, *rng.random(PHASES - 2)]
         return {
             "q": random_values(learner.value.bits, (learner.states, learner.actions), rng),
             "gamma": (1 << learner.gamma_bits) - 1,

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import Array
-from rlfabric.models.tabular.schedule import MAX_SHIFT, PHASES
+from rlfabric.models.schedule import MAX_SHIFT, PHASES
 
 MIN_VALUE_BITS, DEFAULT_VALUE_BITS, MAX_VALUE_BITS = 4, 16, 40
 MIN_GAMMA_BITS, DEFAULT_GAMMA_BITS, MAX_GAMMA_BITS = 8, 15, 22

@@ -11,6 +11,7 @@ from rlfabric.models.generator import take
 from rlfabric.models.jit import argmax, compiled
 from rlfabric.models.layout import Array, dtype_of
 from rlfabric.models.model import Model, Trace
+from rlfabric.models.schedule import next_phase
 from rlfabric.models.tabular.config import (
     ACTION_DRAW,
     EXPLORE_DRAW,
@@ -19,7 +20,6 @@ from rlfabric.models.tabular.config import (
     LearnerConfig,
 )
 from rlfabric.models.tabular.rules import Bootstrap
-from rlfabric.models.tabular.schedule import next_phase
 
 _EVENT_MASK = EVENTS.highest
 

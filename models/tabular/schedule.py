@@ -1,4 +1,4 @@
-"""Alpha and epsilon over a run: sixteen phases of equal length, the last of which never ends."""
+"""Alpha and epsilon over a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,23 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlfabric.models.config import State
-from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, Bits, record
-from rlfabric.models.registers import Field
+from rlfabric.models.schedule import PHASES, schedule_fields, schedule_settings
 
-PHASES = 16
-MAX_SHIFT = 15
 EPSILON_BITS = 16
-PROGRESS = Bits(45)
-FINISHED = 1 << PROGRESS.width - 1
-PHASE_LENGTH = FINISHED // PHASES
 RATES = {"alpha_shift": Bits(4), "epsilon": Bits(EPSILON_BITS + 1)}
-
-FIELDS = [
-    Field("schedule", RATES, "Per phase: alpha is 2**-alpha_shift, epsilon in 2**-16", (PHASES,)),
-    Field("progress", PROGRESS, "How far the schedule has run. It stops at 2**44 or just past"),
-    Field("progress_step", Bits(PROGRESS.width - 1), "Added to `progress` at each step"),
-]
+FIELDS = schedule_fields(RATES, "alpha is 2**-alpha_shift, epsilon in 2**-16")
 
 
 @dataclass(frozen=True)
@@ -38,7 +27,7 @@ class Schedule:
             alpha_shift=np.rint(-np.log2(spread(self.alphas))),
             epsilon=np.rint(spread(self.epsilons) * (1 << EPSILON_BITS)),
         )
-        return {"schedule": rates, "progress_step": min(-(-FINISHED // steps), FINISHED - 1)}
+        return schedule_settings(rates, steps)
 
 
 def spread(values: Sequence[float]) -> Array:
@@ -54,13 +43,3 @@ def halving(start: float, end: float) -> list[float]:
 
 def linear(start: float, end: float) -> list[float]:
     return [float(value) for value in np.linspace(start, end, PHASES)]
-
-
-@compiled
-def next_phase(registers: np.void) -> int:
-    """The phase of this step. Moves the schedule on."""
-    progress = int(registers["progress"])
-    if progress >= FINISHED:
-        return PHASES - 1
-    registers["progress"] = progress + registers["progress_step"]
-    return progress // PHASE_LENGTH

@@ -1,5 +1,6 @@
 """What the sections of every spec share: value types, and validation with readable errors."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -41,6 +42,12 @@ def to_integer(value: Any) -> int:
 Number = Annotated[float, BeforeValidator(to_number)]
 Integer = Annotated[int, BeforeValidator(to_integer)]
 Truth = Annotated[bool, BeforeValidator(lambda value: parse_truth(str(value)))]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if value else value)]
+
+
+def listed(given: Any) -> list[Any]:
+    """One value may stand for a list of one."""
+    return given if isinstance(given, list) else [given]
 
 
 class Section(BaseModel):
@@ -75,6 +82,16 @@ def validate(schema: type[S], document: Document) -> S:
         # A mistyped key also makes the right one missing, and the mistyped one says more.
         error = min(invalid.errors(), key=lambda each: each["type"] != "extra_forbidden")
         raise InputError(f"{document.where(*error['loc'])}: {_explain(error, schema)}") from None
+
+
+def with_defaults(spec: S, defaults: Mapping[str, Mapping[str, Any]]) -> S:
+    """`spec` with `defaults`, by section and key, wherever it gave no value."""
+    sections = {}
+    for name, values in defaults.items():
+        section = getattr(spec, name)
+        unset = {key: values[key] for key in values.keys() - section.model_fields_set}
+        sections[name] = section.model_copy(update=unset)
+    return spec.model_copy(update=sections)
 
 
 def _explain(error: ErrorDetails, schema: type[Section]) -> str:

@@ -8,19 +8,20 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rlfabric.models.fixed import Rounding
 from rlfabric.models.mdp import MAX_REWARD
+from rlfabric.models.schedule import MAX_SHIFT, PHASES
 from rlfabric.models.tabular import defaults, schedule
 from rlfabric.models.tabular.config import AGE
 from rlfabric.spec.document import resolve, to_word
 from rlfabric.spec.lattice import EntropyChoice
-from rlfabric.spec.schema import Hardware, Integer, Number, Section, Train, Truth, to_number
+from rlfabric.spec.schema import Hardware, Integer, Number, Section, Text, Train, Truth, to_number
 
 MAX_QUEUE = 1024
 
 
 def _alpha(value: Any) -> float:
     alpha = to_number(value)
-    if not 2**-schedule.MAX_SHIFT <= alpha <= 1:
-        raise ValueError(f"has an alpha outside 1/{2**schedule.MAX_SHIFT} to 1")
+    if not 2**-MAX_SHIFT <= alpha <= 1:
+        raise ValueError(f"has an alpha outside 1/{2**MAX_SHIFT} to 1")
     if frexp(alpha)[0] != 0.5:
         nearest = 2 ** -round(log2(alpha))
         raise ValueError(f"has an alpha that is not a power of two; the nearest is 1/{nearest}")
@@ -42,8 +43,8 @@ def _rates(check: Any, ramp: Any) -> BeforeValidator:
                 raise ValueError("a ramp has the two keys `start` and `end`")
             return list(ramp(check(given["start"]), check(given["end"])))
         values = given if isinstance(given, list) else [given]
-        if not 1 <= len(values) <= schedule.PHASES:
-            raise ValueError(f"must have from 1 to {schedule.PHASES} values")
+        if not 1 <= len(values) <= PHASES:
+            raise ValueError(f"must have from 1 to {PHASES} values")
         return [check(value) for value in values]
 
     return BeforeValidator(read)
@@ -57,9 +58,6 @@ def _weights(given: Any) -> dict[str, float]:
     if not any(weights.values()) or min(weights.values()) < 0:
         raise ValueError("must give some state a weight above zero, and none a weight below it")
     return weights
-
-
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if value else value)]
 
 
 class External(Section):

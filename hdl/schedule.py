@@ -1,4 +1,4 @@
-"""Alpha and epsilon schedules that run on chip."""
+"""A schedule of rates that runs on chip."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.storage import Register, Table
 from rlfabric.models.registers import Field
-from rlfabric.models.tabular.schedule import PHASE_LENGTH, PHASES, RATES
+from rlfabric.models.schedule import PHASE_LENGTH, PHASES
 
 
 class Schedule(wiring.Component):
@@ -23,7 +23,7 @@ class Schedule(wiring.Component):
         self._progress = Register(fields["progress"])
         self._increment = Register(fields["progress_step"])
         self.stored: list[Stored] = [self._table, self._progress, self._increment]
-        super().__init__({"step": In(1), "rates": Out(shape_of(RATES))})
+        super().__init__({"step": In(1), "rates": Out(shape_of(fields["schedule"].layout))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

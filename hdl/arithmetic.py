@@ -1,0 +1,18 @@
+"""Rounding and clipping, as logic with no registers."""
+
+from amaranth import Cat, Mux, Value
+
+
+def rounded(value: Value, dropped_bits: int) -> Value:
+    """`value` divided by 2**dropped_bits, to the nearest with ties up. Fewer than 0 multiply."""
+    if dropped_bits <= 0:
+        return value.shift_left(-dropped_bits)
+    return (value.shift_right(dropped_bits - 1) + 1).shift_right(1)
+
+
+def saturate(value: Value, width: int) -> tuple[Value, Value]:
+    """A signed value clipped to `width` bits, and whether that changed it."""
+    top = value[width - 1 :]
+    overflow = top.any() & ~top.all()
+    limit = Cat((~value[-1]).replicate(width - 1), value[-1])
+    return Mux(overflow, limit, value[:width]).as_signed(), overflow

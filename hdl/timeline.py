@@ -1,0 +1,54 @@
+"""Timing for a datapath whose steps are many clock cycles apart."""
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.hdl import ValueLike
+
+_LONGEST_CHAIN = 8  # of flip-flops from one strobe to the next. A longer wait takes a counter
+
+
+class Timeline:
+    """Strobes at fixed times after `start`, which comes at most once in `spacing` cycles.
+
+    It does the job of a `Pipeline` with one register for every `spacing` stages. Ask for strobes
+    in order of time where you can, since each counts on from the last one before it. Call it
+    outside any `m.If`.
+    """
+
+    def __init__(self, m: Module, start: Value, *, spacing: int) -> None:
+        self._m, self._spacing = m, spacing
+        self._strobes = {0: start}
+
+    def at(self, cycle: int) -> Value:
+        """High for one cycle, `cycle` cycles after each start."""
+        while cycle not in self._strobes:
+            last = max(known for known in self._strobes if known < cycle)
+            wait = min(cycle - last, self._spacing)
+            wait = 1 if wait <= _LONGEST_CHAIN else wait
+            self._strobes[last + wait] = self._after(self._strobes[last], wait)
+        return self._strobes[cycle]
+
+    def held(self, value: ValueLike, since: int, until: int | None = None) -> ValueLike:
+        """`value` as it is in cycle `since`, for `spacing` cycles from the next one.
+
+        With `until`, it is passed on from register to register so as to be there in that cycle.
+        """
+        for cycle in range(since, since + 1 if until is None else until, self._spacing):
+            register, strobe = Signal(value.shape(), reset_less=True), self.at(cycle)
+            with self._m.If(strobe):
+                self._m.d.sync += register.eq(value)
+            value = register
+        return value
+
+    def _after(self, strobe: Value, cycles: int) -> Value:
+        m, later = self._m, Signal()
+        if cycles == 1:
+            m.d.sync += later.eq(strobe)
+            return later
+        count, running = Signal(range(cycles - 1), reset_less=True), Signal()
+        due = running & (count == cycles - 2)
+        m.d.sync += [
+            count.eq(Mux(strobe, 0, count + 1)),
+            running.eq(strobe | (running & ~due)),
+            later.eq(due),
+        ]
+        return later
