@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.bus import entry_bus
 from rlfabric.hdl.pipeline import Cooldown
-from rlfabric.hdl.storage import HOST_READ_LATENCY, host_port
+from rlfabric.hdl.storage import host_port
 from rlfabric.models.layout import WORD_BITS, width_of
 from rlfabric.models.registers import Field, RegisterMap, Role
 
@@ -25,7 +25,8 @@ class Access(wiring.Component):
         idle: No step is in the pipeline, and none can begin while `hold` stays high.
     """
 
-    def __init__(self, registers: RegisterMap) -> None:
+    def __init__(self, registers: RegisterMap, read_latency: int) -> None:
+        self._read_latency = read_latency
         self._fields = list(registers.fields.values())
         self._index = Signal(range(registers.data_bits))
         ports = {field.name: Out(host_port(field)) for field in self._fields}
@@ -41,7 +42,7 @@ class Access(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bus, index = self.bus, self._index
-        m.submodules.settling = settling = Cooldown(cycles=HOST_READ_LATENCY + 2)
+        m.submodules.settling = settling = Cooldown(cycles=self._read_latency + 2)
         disturbs, serial, inside = Signal(), Signal(), Signal()
         top_bit, last_word = Signal.like(index), Signal.like(index[_WORD_INDEX_BITS:])
         with m.Switch(bus.field):

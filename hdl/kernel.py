@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.layout import flow
+from rlfabric.hdl.storage import HOST_READ_LATENCY
 from rlfabric.models.config import Config, Probe
 from rlfabric.models.registers import Field
 
@@ -36,11 +37,19 @@ class Kernel(wiring.Component):
         stored: The block that holds each of `config.fields()`.
         latency: Clock cycles from the beginning of a step until all of its effects are stored.
         interval: The least number of clock cycles from one step to the next.
+        read_latency: The most clock cycles that any stored block takes to answer the host.
     """
 
     def __init__(
-        self, config: Config, *, stored: Sequence[Stored], latency: int, interval: int = 1
+        self,
+        config: Config,
+        *,
+        stored: Sequence[Stored],
+        latency: int,
+        interval: int = 1,
+        read_latency: int = HOST_READ_LATENCY,
     ) -> None:
+        self.read_latency = read_latency
         self.stored, self.latency, self.interval = stored, latency, interval
         super().__init__(
             {

@@ -36,7 +36,7 @@ class Lane(wiring.Component):
 
     def __init__(self, config: Config, kernel: Kernel) -> None:
         self._config, self._kernel = config, kernel
-        self._access = Access(config.registers)
+        self._access = Access(config.registers, kernel.read_latency)
         super().__init__({"bus": In(entry_bus(config.registers)), **lane_ports(config)})
 
     def elaborate(self, platform: object) -> Module:

@@ -12,7 +12,7 @@ from rlfabric.hdl.primitives import Ram
 from rlfabric.models.layout import Array, to_integers, width_of
 from rlfabric.models.registers import Field
 
-HOST_READ_LATENCY = 4  # the most cycles from `selected` to `read_data` that any field may take
+HOST_READ_LATENCY = 4  # cycles from `selected` to `read_data`, unless a kernel asks for more
 
 
 def host_port(field: Field) -> wiring.Signature:
@@ -64,6 +64,11 @@ class Register(wiring.Component):
     def count_faults(self, happened: Value) -> list[object]:
         """Statements that make this a counter that stops once its top bit is set."""
         return self.count(happened & ~self.value[-1])
+
+    def add_faults(self, number: Value) -> list[object]:
+        """As `count_faults`, for several in one cycle."""
+        total, top = self.value + number, len(self.value) - 1
+        return [self.next.eq(Mux(total[top:].any(), 1 << top, total)), self.update.eq(number.any())]
 
 
 def increment(happened: Value, loading: Value, width: int) -> Value:

@@ -78,6 +78,11 @@ class Config(ABC):
         """The clockless lattice in each lane, if there is one."""
         return None
 
+    @property
+    def multiplications(self) -> float | None:
+        """That the algorithm needs for an average step, where that is known."""
+        return None
+
     def power_up(self, lane: int) -> State:
         """What a bitstream writes after the settings, to start with no host."""
         return {"endless": 1} if self.has_streams else {"run": self.steps}

@@ -2,20 +2,36 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rlfabric.ground.cache import digest
+from rlfabric.ground.errors import InputError
 from rlfabric.ground.files import slug
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.models.config import Config
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Model
+from rlfabric.models.registers import Field
 
 Reader = Callable[[str], Array]  # a lane's state, by name
+Exchange = Callable[[Array], Array | None]  # from a lane's inputs to its outputs
+# An environment on the host takes some steps with a lane, and gives the report a record of each.
+Host = Callable[[Exchange, int], Array]
+
+MAX_ENTRIES = 1 << 23  # of any one table, over all lanes
+
+
+def check_tables(fields: Iterable[Field], lanes: int, source: str) -> None:
+    for field in fields:
+        if (entries := lanes * field.depth) > MAX_ENTRIES:
+            raise InputError(
+                f"{source}: the `{field.name}` table would have {entries:,} entries in "
+                f"all, past the limit of {MAX_ENTRIES:,}; use fewer lanes or a smaller problem"
+            )
 
 
 class Report(ABC):
@@ -52,6 +68,14 @@ class Design(ABC):
 
     @abstractmethod
     def report(self) -> Report: ...
+
+    def compared_report(self) -> Report:
+        """A report that also runs the floating-point reference."""
+        raise InputError(f"{self.algorithm} has no floating-point reference; drop --reference")
+
+    def host(self, lane: int) -> Host | None:
+        """What feeds the lane's streams in training, if it is not the config's stimulus."""
+        return None
 
     def core(self, *, physical: bool = False) -> Core:
         return Core(self.config, lambda: self.kernel(physical=physical))

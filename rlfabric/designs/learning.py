@@ -1,5 +1,6 @@
 """How well a tabular learner did: its curve, its policy, and that policy's exact worth."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +20,16 @@ from rlfabric.spec.problem import EVALUATION_STEPS, Problem
 _SCORED_POINTS = 64
 _STEPS_PER_ENTRY_READ = 20  # keeps reading the table from outweighing the training
 _CURVES = "gap", "greedy_return", "exploring_return"
+
+
+def write_curves(path: Path, lanes: Sequence[Mapping[str, Mapping[int, float]]]) -> Path:
+    """Each lane has the same curves, by name, and each curve has values by step."""
+    points = [
+        (lane, steps, *(curve.get(steps) for curve in each.values()))
+        for lane, each in enumerate(lanes)
+        for steps in sorted({steps for curve in each.values() for steps in curve})
+    ]
+    return write_csv(path, ("lane", "steps", *lanes[0]), points)
 
 
 @dataclass
@@ -102,11 +113,6 @@ class ScoredReport(LearningReport):
         from rlfabric.designs import plots
 
         problem, q, curves = self._problem, self._first_q, [lane.curves for lane in self._lanes]
-        points = [
-            (lane, steps, *(curve.get(steps) for curve in each.values()))
-            for lane, each in enumerate(curves)
-            for steps in sorted({steps for curve in each.values() for steps in curve})
-        ]
         policy = [
             (state, problem.action_names[row.argmax()], row.max())
             for state, row in zip(problem.state_names, q, strict=True)
@@ -114,6 +120,6 @@ class ScoredReport(LearningReport):
         return {
             "curve_plot": plots.learning_curve(folder / "curve.png", self._title, curves),
             "policy_plot": plots.policy(folder / "policy.png", self._title, problem, q),
-            "curve": write_csv(folder / "curve.csv", ("lane", "steps", *_CURVES), points),
+            "curve": write_curves(folder / "curve.csv", curves),
             "policy": write_csv(folder / "policy.csv", ("state", "action", "value"), policy),
         }

@@ -1,4 +1,4 @@
-"""Pictures of a tabular run."""
+"""Pictures of a learner's run."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -46,6 +46,39 @@ def learning_curve(
         above.legend(ncols=2, fontsize="small")
     for axes in (above, below):
         axes.grid(alpha=0.3)
+    return save_figure(figure, title, path)
+
+
+def return_curve(
+    path: Path,
+    title: str,
+    lanes: Sequence[Mapping[str, Mapping[int, float]]],
+    solved_at: float | None,
+) -> Path:
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for lane, curves in enumerate(lanes):
+        for name, curve in curves.items():
+            floating, greedy = name.startswith("reference"), "greedy" in name
+            label = "greedy policy" if greedy else "while exploring"
+            if "reference_greedy_return" in curves:
+                label += ", floating point" if floating else ", fixed point"
+            axes.plot(
+                list(curve),
+                list(curve.values()),
+                ("." if greedy else "") + ("--" if floating else "-"),
+                ms=4,
+                color=f"C{lane % 10 if len(lanes) > 1 else int(floating)}",
+                alpha=1 if greedy else 0.35,
+                label=None if lane else label,
+            )
+    if solved_at is not None:
+        axes.axhline(solved_at, color="grey", linestyle=":", linewidth=1, label="solved")
+    axes.set(xlabel="Steps (simulated)", ylabel="Return per episode, unshaped")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small")
     return save_figure(figure, title, path)
 
 

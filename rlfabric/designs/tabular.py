@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rlfabric.designs.design import Design, Report
+from rlfabric.designs.design import Design, Report, check_tables
 from rlfabric.designs.learning import LearningReport, ScoredReport
 from rlfabric.ground.errors import InputError
 from rlfabric.hdl.kernel import Kernel
@@ -35,8 +35,6 @@ from rlfabric.spec.problem import Problem
 from rlfabric.spec.schema import validate
 from rlfabric.spec.table import read_table
 from rlfabric.spec.tabular import External, TabularSpec
-
-MAX_ENTRIES = 1 << 23  # of any one table, over all lanes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,12 +71,7 @@ def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Docum
     else:
         problem = _problem(spec, document)
         config = _closed_loop(rule, spec, problem, document)
-    for field in config.fields():
-        if (entries := config.lanes * prod(field.padded_shape)) > MAX_ENTRIES:
-            raise InputError(
-                f"{document.source}: the `{field.name}` table would have {entries:,} entries in "
-                f"all, past the limit of {MAX_ENTRIES:,}; use fewer lanes or a smaller problem"
-            )
+    check_tables(config.fields(), config.lanes, document.source)
     return TabularDesign(
         name=name or (problem.name if problem else "external"),
         algorithm=rule.name,

@@ -1,9 +1,12 @@
 """An MDP from the transition table `P` of a Gymnasium environment."""
 
 import inspect
+import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from math import isclose
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -23,11 +26,16 @@ Env = gymnasium.Env[Any, Any]
 
 
 def read_gymnasium(name: str, options: Mapping[str, Any], *, where: str) -> Problem:
-    env = _make(name, options, where)
+    env = make_env(name, options, where)
     source = f"{where}: {name}" if where != name else name
     spaces = env.observation_space, env.action_space
     table = getattr(env.unwrapped, "P", None)
     sizes = [int(s.n) for s in spaces if isinstance(s, gymnasium.spaces.Discrete) and not s.start]
+    if isinstance(spaces[0], gymnasium.spaces.Box):
+        raise InputError(
+            f"{source} has continuous observations, and no transition table `P`; "
+            "set agent.algorithm to a2c or tile-actor-critic"
+        )
     if table is None or len(sizes) < 2:
         raise InputError(
             f"{source} has no transition table `P` over Discrete states and actions; {_INSTEAD}"
@@ -43,7 +51,7 @@ def read_gymnasium(name: str, options: Mapping[str, Any], *, where: str) -> Prob
         source=source,
         locate=lambda row: f"{source}, P[{rows['state'][row]}][{rows['action'][row]}]",
     )
-    again = getattr(_make(name, options, where).unwrapped, "P", None)
+    again = getattr(make_env(name, options, where).unwrapped, "P", None)
     if not np.array_equal(rows, _rows(again, states, actions, source)):
         raise InputError(
             f"{source} has another table each time that it is made; "
@@ -58,24 +66,20 @@ def read_gymnasium(name: str, options: Mapping[str, Any], *, where: str) -> Prob
         action_names=[str(action) for action in range(actions)],
         locate_reward=lambda reward: source,
         play=lambda policy, max_steps, seed: _play(
-            _make(name, {**options, "max_episode_steps": max_steps}, where), policy, seed
+            make_env(name, options, where, max_episode_steps=max_steps), policy, seed
         ),
         grid=_grid(env.unwrapped, mdp),
     )
 
 
-def _make(name: str, options: Mapping[str, Any], where: str) -> Env:
-    if ":" in name:
-        raise InputError(
-            f"{where}: {quote(name)} would import a module; "
-            "register the environment in Python, and pass its id to rlfabric's Python calls"
-        )
+def make_env(name: str, options: Mapping[str, Any], where: str, **overrides: Any) -> Env:
+    """As in Gymnasium, `module:Id` first imports the module, which may be in the current folder."""
     # Nothing is watched, and drawing each step would take hours.
     unseen = {key: value for key, value in options.items() if key != "render_mode"}
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _importing_from_here() if ":" in name else nullcontext():
             warnings.simplefilter("ignore")
-            env = gymnasium.make(name, disable_env_checker=True, **unseen)
+            env = gymnasium.make(name, **{"disable_env_checker": True, **unseen, **overrides})
     except Exception as error:  # an environment's constructor may raise anything
         reason = " ".join(str(error).split())[:300]
         fix = "; check `env.options`" if options else ""
@@ -88,6 +92,15 @@ def _make(name: str, options: Mapping[str, Any], where: str) -> Env:
                 "write true or false, with no quotes"
             )
     return env
+
+
+@contextmanager
+def _importing_from_here() -> Iterator[None]:
+    sys.path.append(folder := str(Path.cwd()))
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
 
 
 def _rows(table: Any, states: int, actions: int, source: str) -> Array:

@@ -19,14 +19,11 @@ from rlfabric.models.generator import WORD
 from rlfabric.models.layout import Array
 from rlfabric.spec.document import Document, to_word
 from rlfabric.spec.samples import read_samples
-from rlfabric.spec.schema import Integer, Number, Section
+from rlfabric.spec.schema import Integer, Number, Section, listed
 
 MAX_REPLAYED_WORDS = 1 << 16
 
-Channels = Annotated[
-    list[Annotated[Integer, Field(ge=0)]],
-    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
-]
+Channels = Annotated[list[Annotated[Integer, Field(ge=0)]], BeforeValidator(listed)]
 
 
 class StandInKeys(Section):

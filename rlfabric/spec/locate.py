@@ -1,6 +1,7 @@
 """What a SPEC argument means: a YAML file, a bundled example, or a Gymnasium id."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from rlfabric.spec.document import Document, read_document, tidied
 
 Spec = str | os.PathLike[str] | Mapping[str, Any]
 _TABLE_SUFFIXES = ".csv", ".tsv"
+_MODULE_AND_ID = re.compile(r"[\w.]+:\w[\w./-]*")
 
 
 def examples() -> dict[str, Path]:
@@ -31,7 +33,8 @@ def find_spec(spec: Spec) -> tuple[str | None, Document]:
 
     from gymnasium.envs.registration import registry
 
-    if text.rsplit("-v", 1)[0] in {known.rsplit("-v", 1)[0] for known in registry}:
+    registered = text.rsplit("-v", 1)[0] in {known.rsplit("-v", 1)[0] for known in registry}
+    if registered or _MODULE_AND_ID.fullmatch(text):
         return None, Document(text, {"env": {"gymnasium": text}})
     near = nearest(text, [*examples(), *registry])
     fix = f"did you mean {quote(near)}?" if near else f"the examples are {', '.join(examples())}"

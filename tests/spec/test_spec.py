@@ -94,7 +94,7 @@ def test_a_spec_as_people_type_it_reads_like_the_clean_one(read, old, new, encod
         ("env: {gymnasium: FrozenLake-v1, options: {map_name: null}}", "another table each time"),
         ("env: {gymnasium: Taxi-v4, options: {is_rainy: 'false'}}", "`is_rainy` is the text"),
         ("env: {gymnasium: Taxi-v3}", "line 1: .*Taxi-v4"),
-        ("env: {gymnasium: 'os:Nothing-v0'}", "would import a module"),
+        ("env: {gymnasium: 'no_such_module:Nothing-v0'}", "No module named"),
         ("env: {gymnasium: Taxi-v4, options: {wet: yes}}", "check `env.options`"),
         (
             "env: {gymnasium: Taxi-v4, options: {fickle_passenger: yes}}",

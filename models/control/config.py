@@ -1,0 +1,160 @@
+"""The configs of an agent, of an environment on chip, and of a lane that feeds an agent."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlfabric.models.actor_critic import ActorCriticConfig
+from rlfabric.models.config import Config, Probe, State
+from rlfabric.models.control.transition import (
+    FIRST_OBSERVATION,
+    LEARN,
+    REWARD_COLUMN,
+    TERMINATED,
+    Shaping,
+    encode,
+    transition_layout,
+)
+from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.models.layout import Array, Record, random_values
+from rlfabric.models.registers import Field
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AgentConfig(ActorCriticConfig):
+    """It answers each transition with an action. `interleave` environments take turns."""
+
+    observations: int
+    interleave: int
+
+    @property
+    def transition(self) -> Record:
+        return transition_layout(self.observations)
+
+    @property
+    def answer(self) -> Record:
+        return {"action": self.action}
+
+    @property
+    @abstractmethod
+    def probes(self) -> dict[str, Probe]:
+        """They begin with "transition", as given, and include "choice", which is the answer."""
+
+    @property
+    @abstractmethod
+    def multiplications(self) -> float:
+        """That the algorithm needs for an average step."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class EnvironmentConfig(ABC):
+    """`interleave` copies of a task that take turns. A turn after an episode's end resets it."""
+
+    interleave: int
+    max_steps: int  # where an episode is truncated, or 0 for nowhere
+    shaping: Shaping
+
+    @property
+    @abstractmethod
+    def step_reward(self) -> float:
+        """What the unshaped task gives for every step."""
+
+    @property
+    @abstractmethod
+    def multiplications(self) -> int:
+        """For each step."""
+
+    @abstractmethod
+    def structure(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def fields(self) -> list[Field]:
+        """They include `episodes`, which counts those ended, and the queue `next_actions`."""
+
+    @abstractmethod
+    def settings(self, seed: int) -> State: ...
+
+    @abstractmethod
+    def stress(self, rng: np.random.Generator) -> State:
+        """A state that provokes what a short run would not reach."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ControlConfig(Config):
+    """What the two ways of feeding an agent have in common."""
+
+    agent: AgentConfig
+
+    def structure(self) -> dict[str, Any]:
+        return self.agent.structure()
+
+    def fields(self) -> list[Field]:
+        return self.agent.fields()
+
+    def settings(self, lane: int) -> State:
+        return self.agent.settings(self.seed + lane, self.steps)
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        return self.agent.stresses(rng)
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        return self.agent.probes
+
+    @property
+    def lattice(self) -> LatticeConfig | None:
+        return self.agent.lattice
+
+    @property
+    def multiplications(self) -> float:
+        return self.agent.multiplications
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClosedLoopConfig(ControlConfig):
+    """An agent and its environment, both on chip."""
+
+    environment: EnvironmentConfig
+
+    def structure(self) -> dict[str, Any]:
+        return super().structure() | {"environment": self.environment.structure()}
+
+    def fields(self) -> list[Field]:
+        return [*super().fields(), *self.environment.fields()]
+
+    def settings(self, lane: int) -> State:
+        return super().settings(lane) | self.environment.settings(self.seed + lane)
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        stresses = super().stresses(rng)
+        return {name: state | self.environment.stress(rng) for name, state in stresses.items()}
+
+    @property
+    def multiplications(self) -> float:
+        return super().multiplications + self.environment.multiplications
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StreamConfig(ControlConfig):
+    """An agent whose environments are outside: transitions stream in and actions stream out."""
+
+    @property
+    def input(self) -> Record:
+        return self.agent.transition
+
+    @property
+    def output(self) -> Record:
+        return self.agent.answer
+
+    def stimulus(self, count: int, rng: np.random.Generator) -> Array:
+        """Ordinary transitions, with runs that are all alike and a few at the formats' ends."""
+        rows = rng.normal(size=(count, FIRST_OBSERVATION + self.agent.observations))
+        rows[:, REWARD_COLUMN] /= 8
+        rows[:, TERMINATED:LEARN] = rng.random((count, 2)) < 0.05
+        rows[:, LEARN] = rng.random(count) < 0.9
+        alike = np.repeat(rng.random(count // 32 + 1) < 0.2, 32)[:count]
+        rows[alike, FIRST_OBSERVATION:] = rows[:1, FIRST_OBSERVATION:]
+        wild = random_values(self.agent.transition, (count,), rng)
+        return np.where(rng.random(count) < 0.03, wild, encode(rows))

@@ -1,0 +1,176 @@
+"""How well an agent did: its greedy policy's return in real Gymnasium, as it is learnt."""
+
+from dataclasses import dataclass, field
+from math import prod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlfabric.designs import precision
+from rlfabric.designs.design import Reader, Report
+from rlfabric.designs.host import HostLoop
+from rlfabric.designs.learning import write_curves
+from rlfabric.models.actor_critic import counter_of
+from rlfabric.models.control.config import ClosedLoopConfig
+from rlfabric.models.control.transition import OBSERVATION, REWARD
+from rlfabric.models.counters import EVENTS
+from rlfabric.models.layout import Array
+from rlfabric.models.reference import StreamReference
+from rlfabric.spec.pool import Policy, Pool
+from rlfabric.spec.problem import EVALUATION_EPISODES, EVALUATION_STEPS
+from rlfabric.spec.weights import write_weights
+
+if TYPE_CHECKING:
+    from rlfabric.designs.control import ControlDesign
+
+_SCORED_POINTS = 32
+_CURVE_EPISODES = 10
+_STEPS_PER_WEIGHT_READ = 1  # keeps reading the weights from outweighing the training
+
+
+@dataclass
+class Progress:
+    """Of one learner: unshaped returns by step."""
+
+    greedy: dict[int, float] = field(default_factory=dict)
+    exploring: dict[int, float] = field(default_factory=dict)
+    episodes: int = 0
+    solved_after: int | None = None
+
+    def add_episodes(self, steps: int, returns: Array) -> None:
+        if len(finished := returns[~np.isnan(returns)]):
+            self.exploring[steps] = float(finished.mean())
+            self.episodes += len(finished)
+
+
+@dataclass
+class _Lane:
+    progress: Progress = field(default_factory=Progress)
+    steps: int = 0
+    clipped: dict[str, int] = field(default_factory=dict)  # by the host
+    reference: tuple[StreamReference, HostLoop, Progress] | None = None
+
+
+class ControlReport(Report):
+    """With `compare`, the floating-point reference takes the same steps in real Gymnasium."""
+
+    def __init__(self, design: "ControlDesign", *, compare: bool) -> None:
+        self._design, config = design, design.config
+        self._lanes = [_Lane() for _ in range(config.lanes)]
+        for number, lane in enumerate(self._lanes if compare else ()):
+            seed = config.seed + number
+            reference = design.method.reference(config.agent, seed=seed, steps=config.steps)
+            lane.reference = reference, design.host_loop(number), Progress()
+        self._pool = None
+        if design.task:
+            limit = design.spec["env"]["max_steps"] or EVALUATION_STEPS
+            self._pool = Pool(design.task, _CURVE_EPISODES, max_steps=limit, seed=[0])
+        weights = sum(prod(config.registers[name].shape) for name in config.agent.weights)
+        self._spacing = max(config.steps // _SCORED_POINTS, _STEPS_PER_WEIGHT_READ * weights)
+        self._weights: dict[int, dict[str, Array]] = {}
+        self._tensors: dict[int, precision.Tensors] = {}
+
+    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        seen = self._lanes[lane]
+        taken, seen.steps = steps - seen.steps, steps
+        if not self._pool:
+            return
+        if outputs is None:
+            self._count_on_chip(seen.progress, steps, read)
+        else:
+            seen.progress.add_episodes(steps, outputs["return"])
+            for name in ("observations", "rewards"):
+                clipped = int(outputs[f"clipped_{name}"].sum())
+                seen.clipped[name] = seen.clipped.get(name, 0) + clipped
+        due = steps - max(seen.progress.greedy, default=0) >= self._spacing
+        if due:
+            self._check(lane, seen.progress, self._policy(read))
+        if seen.reference:
+            reference, loop, progress = seen.reference
+            progress.add_episodes(steps, loop.run(reference.exchange, taken)["return"])
+            if due:
+                self._check(lane, progress, reference.greedy)
+
+    def _count_on_chip(self, progress: Progress, steps: int, read: Reader) -> None:
+        """Every step earns the same, but for the one that resets each episode."""
+        assert isinstance(self._design.config, ClosedLoopConfig)
+        reward, agent = self._design.config.environment.step_reward, self._design.config.agent
+        episodes = (int(read("episodes")) - progress.episodes) & EVENTS.highest
+        # With fewer, the steps of unfinished episodes would be shared among too few.
+        if episodes >= agent.interleave:
+            taken = steps - max(progress.exploring, default=0)
+            progress.exploring[steps] = reward * (taken / episodes - 1)
+            progress.episodes += episodes
+
+    def _policy(self, read: Reader) -> Policy:
+        greedy = self._design.method.greedy(self._design.config.agent, read)
+        return lambda scaled: greedy(OBSERVATION.encode(scaled))
+
+    def _play(self, lane: int, policy: Policy, episodes: int) -> float:
+        assert self._pool
+        shaping = self._design.shaping
+        self._pool.restart([self._design.config.seed + lane, episodes])
+        return float(self._pool.play(lambda raw: policy(shaping.observation(raw)), episodes).mean())
+
+    def _solves(self, mean_return: float) -> bool:
+        return bool(mean_return >= self._design.spec["env"].get("solved_at", np.inf))
+
+    def _check(self, lane: int, progress: Progress, policy: Policy) -> None:
+        steps = self._lanes[lane].steps
+        progress.greedy[steps] = self._play(lane, policy, _CURVE_EPISODES)
+        promising = progress.solved_after is None and self._solves(progress.greedy[steps])
+        if promising and self._solves(self._play(lane, policy, EVALUATION_EPISODES)):
+            progress.solved_after = steps
+
+    def _score(self, lane: int, progress: Progress, policy: Policy) -> dict[str, Any]:
+        steps = self._lanes[lane].steps
+        progress.greedy[steps] = mean_return = self._play(lane, policy, EVALUATION_EPISODES)
+        solved_after = (progress.solved_after or steps) if self._solves(mean_return) else None
+        return {"mean_return": mean_return, "steps_to_solve": solved_after}
+
+    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
+        design, seen = self._design, self._lanes[lane]
+        reference, loop, progress = seen.reference or (None, None, None)
+        result: dict[str, Any] = {}
+        if design.bundled:
+            seen.clipped["observations"] = int(read(counter_of("observations")))
+        if self._pool:
+            episodes = int(read("episodes")) if design.bundled else seen.progress.episodes
+            result = {"episodes": episodes, **self._score(lane, seen.progress, self._policy(read))}
+        if reference and progress:
+            result["reference"] = self._score(lane, progress, reference.greedy)
+        inputs = {"observations": OBSERVATION, "rewards": REWARD}
+        self._tensors[lane] = {
+            name: precision.tensor_row(form, seen.clipped.get(name), loop and loop.ranges[index])
+            for index, (name, form) in enumerate(inputs.items())
+        } | precision.tensor_rows(design.config.agent, read, reference)
+        self._weights[lane] = precision.learnt_weights(design.config.agent, read)
+        return result | precision.precision_results(lane, self._tensors[lane])
+
+    def save(self, folder: Path) -> dict[str, Path]:
+        design = self._design
+        files = {"tensors": precision.write_tensors(folder / "tensors.csv", self._tensors)}
+        for lane, weights in self._weights.items():
+            name = precision.weights_name(lane)
+            path = folder / f"{name}.npz"
+            files[name] = write_weights(path, weights, design.algorithm, design.scaling)
+        return (self._save_curves(folder) if self._pool else {}) | files
+
+    def _save_curves(self, folder: Path) -> dict[str, Path]:
+        from rlfabric.designs import plots
+
+        lanes = []
+        for lane in self._lanes:
+            curves = {"greedy_return": lane.progress.greedy}
+            curves["exploring_return"] = lane.progress.exploring
+            if lane.reference:
+                curves["reference_greedy_return"] = lane.reference[2].greedy
+                curves["reference_exploring_return"] = lane.reference[2].exploring
+            lanes.append(curves)
+        title = f"{self._design.name}, {self._design.algorithm}"
+        solved_at = self._design.spec["env"].get("solved_at")
+        return {
+            "curve_plot": plots.return_curve(folder / "curve.png", title, lanes, solved_at),
+            "curve": write_curves(folder / "curve.csv", lanes),
+        }

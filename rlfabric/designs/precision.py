@@ -1,0 +1,64 @@
+"""What any actor-critic's report says of its numbers: the weights, and each tensor's fit."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rlfabric.designs.design import Reader
+from rlfabric.ground.files import write_csv
+from rlfabric.ground.progress import notify
+from rlfabric.models.actor_critic import ActorCriticConfig, counter_of
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.layout import Array
+from rlfabric.models.reference import Reference
+
+Tensors = dict[str, dict[str, Any]]
+
+
+def learnt_weights(config: ActorCriticConfig, read: Reader) -> dict[str, Array]:
+    return {name: form.decode(read(name)) for name, form in config.weights.items()}
+
+
+def tensor_row(form: Fixed, saturations: int | None, extent: Array | None) -> dict[str, Any]:
+    """`min` and `max` are the reference's, which no format has cut short."""
+    low, high = (None, None) if extent is None else extent.tolist()
+    return {
+        "bits": form.width,
+        "fraction_bits": form.fraction,
+        "lowest": form.lowest,
+        "highest": form.highest,
+        "saturations": saturations,
+        "min": low,
+        "max": high,
+    }
+
+
+def tensor_rows(config: ActorCriticConfig, read: Reader, reference: Reference | None) -> Tensors:
+    return {
+        name: tensor_row(
+            form, int(read(counter_of(name))), reference.ranges[index] if reference else None
+        )
+        for index, (name, form) in enumerate(config.tensors.items())
+    }
+
+
+def precision_results(lane: int, tensors: Tensors) -> dict[str, Any]:
+    clipped = {name: row["saturations"] for name, row in tensors.items() if row["saturations"]}
+    if clipped:
+        listed = ", ".join(f"{count:,} {name}" for name, count in clipped.items())
+        notify(f"Lane {lane} clipped values to fit their formats: {listed}")
+    return {"saturations": sum(clipped.values()), "tensors": tensors}
+
+
+def write_tensors(path: Path, lanes: Mapping[int, Tensors]) -> Path:
+    rows = [
+        {"lane": lane, "tensor": name, **row}
+        for lane, tensors in lanes.items()
+        for name, row in tensors.items()
+    ]
+    return write_csv(path, list(rows[0]), [list(row.values()) for row in rows])
+
+
+def weights_name(lane: int) -> str:
+    """The file's key in the results, and its stem."""
+    return f"weights{lane}" if lane else "weights"

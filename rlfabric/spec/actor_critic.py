@@ -1,0 +1,97 @@
+"""The keys that every actor-critic's spec has, and the way from them to its config."""
+
+from dataclasses import replace
+from math import frexp, log2
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from rlfabric.ground.errors import InputError
+from rlfabric.models.actor_critic import GAMMA_BITS, ActorCriticConfig
+from rlfabric.models.schedule import MAX_SHIFT
+from rlfabric.models.tabular.defaults import holds_gamma
+from rlfabric.spec.document import Document, to_word
+from rlfabric.spec.lattice import EntropyChoice, entropy_lattice, with_absolute_replay
+from rlfabric.spec.schema import Hardware, Number, Section, Text, Truth, to_number
+from rlfabric.spec.weights import Scaling, read_weights
+
+C = TypeVar("C", bound=ActorCriticConfig)
+
+
+def _rate(value: Any) -> float:
+    if (rate := to_number(value)) <= 0:
+        raise ValueError("is not above 0; set agent.learning to false to learn nothing")
+    if frexp(rate)[0] != 0.5:
+        power = round(log2(rate))
+        nearest = f"1/{2**-power}" if -40 < power < 0 else f"{2.0**power:g}"
+        raise ValueError(f"is not a power of two; the nearest is {nearest}")
+    return rate
+
+
+def _gamma(value: Any) -> float:
+    gamma = to_number(value)
+    if 0 <= gamma < 1 and not holds_gamma(gamma, GAMMA_BITS):
+        raise ValueError(f"is too near 1 for {GAMMA_BITS} bits to hold it closely; lower it")
+    return gamma
+
+
+Rate = Annotated[float, BeforeValidator(_rate)]
+
+
+class AgentKeys(Section):
+    """Each algorithm lays its own defaults over these."""
+
+    algorithm: Annotated[str, BeforeValidator(to_word)]
+    gamma: Annotated[float, BeforeValidator(_gamma), Field(ge=0, lt=1)] = 0.99
+    actor_rate: Rate = 2**-6
+    critic_rate: Rate = 2**-6
+    anneal: Truth = True
+    advantage_limit: Annotated[Number, Field(gt=0)] = 1.0
+    weights: Text | None = None
+    learning: Truth = True
+    exploring: Truth = True
+
+    def shared(self) -> dict[str, Any]:
+        """The keywords that they give to any `ActorCriticConfig`."""
+        return self.model_dump(include=set(AgentKeys.model_fields) - {"algorithm", "weights"})
+
+
+class HardwareKeys(Hardware):
+    entropy: EntropyChoice = None
+
+
+def completed(
+    config: C,
+    agent: AgentKeys,
+    hardware: HardwareKeys,
+    document: Document,
+    scaling: Scaling,
+) -> C:
+    """`config`, checked against its own limits, with its lattice and its saved weights."""
+    slowest = config.FASTEST_RATE * 2.0**-MAX_SHIFT
+    for key, low, high in (
+        ("actor_rate", slowest, config.FASTEST_RATE),
+        ("critic_rate", slowest, config.FASTEST_RATE),
+        ("advantage_limit", config.advantage.resolution, -config.advantage.lowest),
+    ):
+        if not low <= getattr(config, key) <= high:
+            raise InputError(
+                f"{document.where('agent', key)}: {getattr(config, key):g} is outside what this "
+                f"{agent.algorithm} can hold; choose from {low:.3g} to {high:g}"
+            )
+    loaded = None
+    if agent.weights:
+        loaded = read_weights(document.path("agent", "weights"), config, agent.algorithm, scaling)
+    lattice = entropy_lattice(hardware.entropy, document, width=config.DRAW_BITS)
+    return replace(config, lattice=lattice, loaded=loaded)
+
+
+def filled_in(spec: Section, document: Document) -> dict[str, Any]:
+    """As plain data that loads from any folder."""
+    filled = spec.model_dump(mode="json", exclude_none=True)
+    filled["env"] = {key: value for key, value in filled["env"].items() if value != {}}
+    for section, key in (("env", "table"), ("agent", "weights")):
+        if filled[section].get(key):
+            filled[section][key] = str(document.path(section, key).absolute())
+    with_absolute_replay(filled["hardware"].get("entropy", {}), document, "hardware", "entropy")
+    return filled

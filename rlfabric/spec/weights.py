@@ -1,0 +1,99 @@
+"""Learnt weights as an `.npz` of real numbers."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.files import write_atomically
+from rlfabric.models.actor_critic import ActorCriticConfig
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.layout import Array
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 28
+
+# What gives the weights their meaning, by spec key. A file that states it must agree.
+Scaling = Mapping[str, ArrayLike]
+
+
+def write_weights(
+    path: Path, weights: Mapping[str, Array], algorithm: str, scaling: Scaling
+) -> Path:
+    content = io.BytesIO()
+    header = {"format_version": FORMAT_VERSION, "algorithm": algorithm}
+    np.savez_compressed(content, allow_pickle=False, **header, **scaling, **weights)
+    return write_atomically(path, content.getvalue())
+
+
+def read_weights(
+    path: Path, config: ActorCriticConfig, algorithm: str, scaling: Scaling
+) -> dict[str, Array]:
+    """Only the weights themselves are required, so a file may come from any trainer."""
+    arrays = _arrays(path)
+    version = arrays.pop("format_version", np.array(FORMAT_VERSION)).tolist()
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {quote(version)}, and this rlfabric reads "
+            f"{FORMAT_VERSION}; upgrade it"
+        )
+    if (saved := str(arrays.pop("algorithm", algorithm))) != algorithm:
+        raise InputError(
+            f"{path}: holds the weights of {quote(saved)}, not {algorithm}; set agent.algorithm"
+        )
+    for key, wanted in scaling.items():
+        given = arrays.pop(key, np.asarray(wanted))
+        alike = given.shape == np.shape(wanted) and given.dtype.kind in "iuf"
+        if not (alike and np.allclose(given, wanted, atol=0)):
+            raise InputError(
+                f"{path}: was trained with the {key} {quote(given.tolist(), 200)}, and this spec "
+                f"has {quote(np.asarray(wanted).tolist(), 200)}; use the spec that it was trained with"
+            )
+    if set(arrays) != set(config.weights):
+        raise InputError(
+            f"{path}: has the arrays {quote(sorted(arrays), 300)}, and this design needs "
+            f"{', '.join(config.weights)}; use the spec that it was trained with"
+        )
+    shapes = {field.name: field.shape for field in config.datapath_fields()}
+    return {
+        name: _checked(f"{path}: `{name}`", arrays[name], shapes[name], form)
+        for name, form in config.weights.items()
+    }
+
+
+def _arrays(path: Path) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            too_large = sum(member.file_size for member in archive.infolist()) > MAX_BYTES
+        if not too_large:
+            with np.load(path) as arrays:
+                return {name: np.asarray(arrays[name]) for name in arrays.files}
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError, RuntimeError):
+        raise InputError(
+            f"{path}: is cut short, or is not an .npz of plain arrays; save it again"
+        ) from None
+    raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
+
+
+def _checked(where: str, values: Array, shape: tuple[int, ...], form: Fixed) -> Array:
+    if values.shape != shape:
+        raise InputError(
+            f"{where} has the shape {values.shape}, and this design needs {shape}; "
+            "use the spec that it was trained with"
+        )
+    if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+        raise InputError(f"{where} must hold only finite real numbers")
+    values = values.astype(float)
+    if values.min() < form.lowest or values.max() > -form.lowest:
+        raise InputError(
+            f"{where} runs from {values.min():.6g} to {values.max():.6g}, outside its format "
+            f"({form}); choose a wider one under `hardware`"
+        )
+    return values

@@ -1,0 +1,29 @@
+"""Counting the clock cycles from one of a kernel's probes to another."""
+
+from amaranth.sim import Simulator, SimulatorContext
+
+from rlfabric.ground.errors import CheckError
+from rlfabric.hdl.kernel import Kernel
+
+
+def cycles_between(kernel: Kernel, first: str, second: str) -> int:
+    """In one step, in Amaranth's simulator. A kernel never stalls, so every step is alike."""
+    seen: dict[str, int] = {}
+
+    async def one_step(context: SimulatorContext) -> None:
+        for cycle in range(kernel.latency + 1):
+            context.set(kernel.step.valid, cycle == 0)
+            for name in (first, second):
+                if context.get(getattr(kernel.probes, name).valid):
+                    seen[name] = cycle
+            if second in seen:
+                return
+            await context.tick()
+
+    simulator = Simulator(kernel)
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(one_step)
+    simulator.run()
+    if len(seen) < 2:
+        raise CheckError(f"the gateware did not show `{first}` and then `{second}` in one step")
+    return seen[second] - seen[first]
