@@ -32,7 +32,7 @@ def transition_layout(observations: int) -> Record:
 
 def as_rows(records: Array) -> Array:
     """Records as rows of integers that share their memory."""
-    return records.view(np.int64).reshape(*records.shape, len(records.dtype))
+    return records.view(np.int64).reshape(*records.shape, len(records.dtype.names or ()))
 
 
 def encode(rows: Array) -> Array:

@@ -141,9 +141,10 @@ class ControlReport(Report):
         if reference and progress:
             result["reference"] = self._score(lane, progress, reference.greedy)
         inputs = {"observations": OBSERVATION, "rewards": REWARD}
+        ranges = list(loop.ranges) if loop else [None, None]
         self._tensors[lane] = {
-            name: precision.tensor_row(form, seen.clipped.get(name), loop and loop.ranges[index])
-            for index, (name, form) in enumerate(inputs.items())
+            name: precision.tensor_row(form, seen.clipped.get(name), extent)
+            for (name, form), extent in zip(inputs.items(), ranges, strict=True)
         } | precision.tensor_rows(design.config.agent, read, reference)
         self._weights[lane] = precision.learnt_weights(design.config.agent, read)
         return result | precision.precision_results(lane, self._tensors[lane])

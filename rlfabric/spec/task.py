@@ -23,7 +23,7 @@ class Task:
 
     name: str
     where: str
-    make: Callable[[], Env]
+    make: Callable[..., Env]
     entry_point: str | None  # of an environment that no option or wrapper has changed
     low: Array
     high: Array

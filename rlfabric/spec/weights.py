@@ -5,9 +5,9 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.ground.files import write_atomically
@@ -17,17 +17,18 @@ from rlfabric.models.layout import Array
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 28
+_SAME_SPEC = "use the spec that it was trained with"
 
 # What gives the weights their meaning, by spec key. A file that states it must agree.
-Scaling = Mapping[str, ArrayLike]
+Scaling = Mapping[str, Any]
 
 
 def write_weights(
     path: Path, weights: Mapping[str, Array], algorithm: str, scaling: Scaling
 ) -> Path:
     content = io.BytesIO()
-    header = {"format_version": FORMAT_VERSION, "algorithm": algorithm}
-    np.savez_compressed(content, allow_pickle=False, **header, **scaling, **weights)
+    header: dict[str, Any] = {"format_version": FORMAT_VERSION, "algorithm": algorithm}
+    np.savez_compressed(content, **header, **scaling, **weights)
     return write_atomically(path, content.getvalue())
 
 
@@ -52,12 +53,12 @@ def read_weights(
         if not (alike and np.allclose(given, wanted, atol=0)):
             raise InputError(
                 f"{path}: was trained with the {key} {quote(given.tolist(), 200)}, and this spec "
-                f"has {quote(np.asarray(wanted).tolist(), 200)}; use the spec that it was trained with"
+                f"has {quote(np.asarray(wanted).tolist(), 200)}; {_SAME_SPEC}"
             )
     if set(arrays) != set(config.weights):
         raise InputError(
             f"{path}: has the arrays {quote(sorted(arrays), 300)}, and this design needs "
-            f"{', '.join(config.weights)}; use the spec that it was trained with"
+            f"{', '.join(config.weights)}; {_SAME_SPEC}"
         )
     shapes = {field.name: field.shape for field in config.datapath_fields()}
     return {
@@ -85,8 +86,7 @@ def _arrays(path: Path) -> dict[str, Array]:
 def _checked(where: str, values: Array, shape: tuple[int, ...], form: Fixed) -> Array:
     if values.shape != shape:
         raise InputError(
-            f"{where} has the shape {values.shape}, and this design needs {shape}; "
-            "use the spec that it was trained with"
+            f"{where} has the shape {values.shape}, and this design needs {shape}; {_SAME_SPEC}"
         )
     if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
         raise InputError(f"{where} must hold only finite real numbers")
