@@ -4,9 +4,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rlfabric.hdl.control.cartpole import CartPole
 from rlfabric.hdl.control.kernels import Environment
+from rlfabric.hdl.control.mountain_car import MountainCar
+from rlfabric.models.control.cartpole import CartPoleConfig, cartpole_model
 from rlfabric.models.control.config import AgentConfig, EnvironmentConfig
 from rlfabric.models.control.kernels import EnvironmentModel
+from rlfabric.models.control.mountain_car import (
+    TOP_SPEED,
+    TRACK,
+    MountainCarConfig,
+    mountain_car_model,
+)
+from rlfabric.models.control.transition import SPAN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,4 +31,31 @@ class Bundled:
 
 
 # By Gymnasium's entry point.
-BUNDLED: dict[str, Bundled] = {}
+BUNDLED: dict[str, Bundled] = {
+    "gymnasium.envs.classic_control.cartpole:CartPoleEnv": Bundled(
+        name=CartPoleConfig.NAME,
+        shaping={
+            "observation_offset": 0.0,
+            "observation_scale": (1.0, 1.0, 8.0, 1.0),
+            "reward_scale": 0.0,
+            "reward_offset": 0.0,
+            "terminal_reward": -1.0,
+        },
+        configure=CartPoleConfig,
+        model=cartpole_model,
+        gateware=lambda config, agent, _: CartPole(config, agent),
+    ),
+    "gymnasium.envs.classic_control.mountain_car:MountainCarEnv": Bundled(
+        name=MountainCarConfig.NAME,
+        shaping={
+            "observation_offset": (sum(TRACK) / 2, 0.0),
+            "observation_scale": (2 * SPAN / (TRACK[1] - TRACK[0]), SPAN / TOP_SPEED),
+            "reward_scale": 2.0**-7,
+            "reward_offset": 0.0,
+            "terminal_reward": 0.0,
+        },
+        configure=MountainCarConfig,
+        model=mountain_car_model,
+        gateware=lambda config, agent, _: MountainCar(config, agent),
+    ),
+}

@@ -1,0 +1,113 @@
+"""What the tasks on chip share: turns, start states, time limits, rewards and observations.
+
+A state's variables pass one after another, so that its RAM and its arithmetic are one word wide.
+"""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from amaranth import Module, Mux, Value
+
+from rlfabric.hdl.control.kernels import Environment
+from rlfabric.hdl.control.observer import OBSERVER_LATENCY, observe
+from rlfabric.hdl.control.serial import during, in_turn
+from rlfabric.hdl.generator import Generator
+from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.primitives import multiplied
+from rlfabric.hdl.storage import Queue, Register
+from rlfabric.hdl.timeline import Timeline
+from rlfabric.models.control.config import AgentConfig
+from rlfabric.models.control.episodes import DRAW_BITS, EpisodesConfig
+
+
+class Episodes(Environment):
+    """One turn at a time. A subclass gives the equations of motion in `move`."""
+
+    MOVE_LATENCY: ClassVar[int]
+
+    def __init__(self, config: EpisodesConfig, agent: AgentConfig) -> None:
+        self._config, self._size = config, len(config.VARIABLES)
+        fields = {field.name: field for field in config.fields()}
+        self._generator = Generator(fields.pop("environment_generator"))
+        self._queues = {name: Queue(field) for name, field in fields.items() if field.shape}
+        self._registers = {name: Register(f) for name, f in fields.items() if not f.shape}
+        self.stored = [self._generator.state, *self._queues.values(), *self._registers.values()]
+        self._moved = Queue.LATENCY + self.MOVE_LATENCY  # when the first new variable is there
+        self.latency = self.interval = self._moved + self._size + OBSERVER_LATENCY
+        super().__init__(agent)
+
+    @abstractmethod
+    def move(
+        self, m: Module, timeline: Timeline, variable: Value, action: Value
+    ) -> tuple[Value, Value]:
+        """The new variables, and whether they are terminal.
+
+        Variable k comes in cycle k of `timeline`, and is due back `MOVE_LATENCY` cycles later.
+        The action comes in cycle 0. The flag is due two cycles after the last new variable.
+        """
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.generator = self._generator
+        for name, block in (self._queues | self._registers).items():
+            m.submodules[name] = block
+        states, ages, actions = (self._queues[name] for name in ("states", "ages", "next_actions"))
+        timeline, moved = Timeline(m, self.step, spacing=self.interval), self._moved
+        m.d.comb += [
+            states.take.eq(self.step | during(m, timeline, 1, self._size - 1)),
+            ages.take.eq(self.step),
+            actions.take.eq(self.step),
+            actions.put.eq(self.actions.valid),
+            actions.given.eq(self.actions.payload.action),
+        ]
+
+        age = timeline.held(ages.taken, Queue.LATENCY)
+        begun = delayed(m, age.any())
+        moving = Timeline(m, timeline.at(Queue.LATENCY), spacing=self.interval)
+        variable, terminal = self.move(m, moving, states.taken, actions.taken)
+        variable = delayed(m, Mux(begun, variable, self._start(m, timeline, ~begun)))
+        m.d.comb += [
+            states.put.eq(during(m, timeline, moved + 1, self._size)),
+            states.given.eq(variable),
+        ]
+        shown, clipped = observe(m, self._config.observer, timeline, moved + 1, variable)
+        m.d.comb += self._registers["observations_saturations"].count_faults(clipped)
+        m.d.comb += [
+            self.transitions.payload[f"observation{index}"].eq(value)
+            for index, value in enumerate(shown)
+        ]
+        self._finish(m, timeline, age, begun, terminal)
+        return m
+
+    def _start(self, m: Module, timeline: Timeline, wanted: Value) -> Value:
+        """The variables of a start state, in the same cycles as those from `move`."""
+        words, drawn = self._generator.words, self._moved - 2
+        middles, widths = (each.tolist() for each in self._config.starts)
+        m.d.comb += words.ready.eq(wanted & during(m, timeline, drawn, self._size))
+        width = delayed(m, in_turn(timeline, drawn - 1, widths))
+        spread = multiplied(m, words.payload[:DRAW_BITS].as_signed(), width).shift_right(DRAW_BITS)
+        start = spread + in_turn(timeline, drawn + 1, middles)
+        return delayed(m, start)
+
+    def _finish(
+        self, m: Module, timeline: Timeline, age: Value, begun: Value, terminal: Value
+    ) -> None:
+        """Decide whether the episode ends, and send the transition."""
+        ages, transition = self._queues["ages"], self.transitions.payload
+        limit, ordinary, terminating = (
+            self._registers[name].value
+            for name in ("max_steps", "step_reward", "terminating_reward")
+        )
+        out_of_time = delayed(m, limit.any() & (age >= limit))
+        terminated = timeline.held(begun & terminal, self.latency - 2)
+        ended, last = terminated | out_of_time, timeline.at(self.latency - 1)
+        m.d.comb += [
+            ages.put.eq(last),
+            ages.given.eq(Mux(ended, 0, delayed(m, age + ~delayed(m, age.all())))),
+            *self._registers["episodes"].count(last & ended),
+            self.transitions.valid.eq(timeline.at(self.latency)),
+            transition.reward.eq(delayed(m, Mux(begun, Mux(terminated, terminating, ordinary), 0))),
+            transition.terminated.eq(terminated),
+            transition.truncated.eq(out_of_time & ~terminated),
+            transition.learn.eq(begun),
+        ]

@@ -1,0 +1,36 @@
+"""From a state's variables, one after another, to the observations that the agent sees."""
+
+from amaranth import Const, Module, Signal, Value, signed
+
+from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.control.serial import during, in_turn
+from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.primitives import multiplied
+from rlfabric.hdl.timeline import Timeline
+from rlfabric.models.control.observer import Observer
+from rlfabric.models.control.transition import OBSERVATION
+
+OBSERVER_LATENCY = 3  # from the last variable until all the observations are there
+
+
+def observe(
+    m: Module, observer: Observer, timeline: Timeline, first: int, variable: Value
+) -> tuple[list[Value], Value]:
+    """The observations, which stay until the next ones come, and a strobe for each one clipped.
+
+    `variable` comes straight from a register, and is the state's first in cycle `first`.
+    """
+    gain = delayed(m, in_turn(timeline, first - 1, observer.gains.tolist()))
+    halves = multiplied(m, variable, gain).shift_right(observer.gain_fraction - 1)
+    # The half that rounds the product rides on the bias.
+    bias = delayed(m, in_turn(timeline, first, (2 * observer.biases + 1).tolist()))
+    total = delayed(m, (halves + bias).shift_right(1))
+    # Small gains leave a sum that is narrower than an observation, and adding zero widens it.
+    value, clipped = saturate(total + Const(0, signed(OBSERVATION.width)), OBSERVATION.width)
+
+    due, was_clipped = during(m, timeline, first + 2, len(observer.gains)), Signal()
+    shown = [Signal(value.shape(), reset_less=True) for _ in observer.gains]
+    m.d.sync += was_clipped.eq(due & clipped)
+    with m.If(due):
+        m.d.sync += [old.eq(new) for old, new in zip(shown, [*shown[1:], value], strict=True)]
+    return shown, was_clipped
