@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any
 
 from rlfabric.designs.bandit import read_bandit
+from rlfabric.designs.control import read_control
 from rlfabric.designs.design import Design
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
 from rlfabric.designs.tabular import read_tabular
+from rlfabric.designs.tiles import TILES
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
 from rlfabric.models.tabular.rules import Q_LEARNING, SARSA
@@ -23,6 +25,7 @@ LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
     TUG_OF_WAR: read_bandit,
+    TILES.name: partial(read_control, TILES),
 }
 
 # By their own top-level key.

@@ -1,0 +1,41 @@
+"""A RAM with one port, which is all that the large RAMs of an iCE40 UltraPlus have."""
+
+from amaranth import Module
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.pipeline import delayed
+
+ATTRIBUTE = "single_port"  # by which a family's synthesis script finds these memories
+
+
+class SinglePortRam(wiring.Component):
+    """`read_data` follows `address` by two cycles, unless that cycle writes. It starts as junk."""
+
+    LATENCY = 2
+
+    def __init__(self, *, width: int, depth: int) -> None:
+        self._memory = memory.Memory(shape=width, depth=depth, init=[], attrs={ATTRIBUTE: 1})
+        self._ports = self._memory.write_port(), self._memory.read_port()
+        super().__init__(
+            {
+                "address": In(range(depth)),
+                "write": In(1),
+                "write_data": In(width),
+                "read_data": Out(width),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.memory = self._memory
+        write, read = self._ports
+        m.d.comb += [
+            write.addr.eq(self.address),
+            write.data.eq(self.write_data),
+            write.en.eq(self.write),
+            read.addr.eq(self.address),
+            read.en.eq(~self.write),
+            self.read_data.eq(delayed(m, read.data)),
+        ]
+        return m

@@ -1,0 +1,1 @@
+"""An actor-critic that is linear over tile coding."""

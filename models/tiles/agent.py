@@ -1,0 +1,200 @@
+"""The golden model of a tile-coded actor-critic: one transition in, one action out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfabric.models.actor_critic import GAMMA_BITS
+from rlfabric.models.arithmetic import rounded, saturate
+from rlfabric.models.control.kernels import Stepper
+from rlfabric.models.control.transition import (
+    FIRST_OBSERVATION,
+    LEARN,
+    REWARD,
+    REWARD_COLUMN,
+    TERMINATED,
+    as_rows,
+)
+from rlfabric.models.counters import count_fault
+from rlfabric.models.entropy.source import Entropy, draw, warm_up
+from rlfabric.models.generator import take
+from rlfabric.models.jit import argmax, compiled
+from rlfabric.models.layout import Array
+from rlfabric.models.model import Model, Trace
+from rlfabric.models.schedule import next_phase
+from rlfabric.models.softmax import ONE, PROBABILITY_BITS, Softmax, sample, softmax
+from rlfabric.models.tiles.coder import Coder, find_tiles, locate
+from rlfabric.models.tiles.config import FASTEST_RATE_BITS, TileConfig
+
+_REWARD_FRACTION = REWARD.fraction
+
+
+class Actor(NamedTuple):
+    """`logits` holds the result of the last call of `_sum_logits`."""
+
+    width: int
+    fraction: int
+    logit_fraction: int
+    weights: Array
+    logits: Array
+
+    @classmethod
+    def of(cls, config: TileConfig, weights: Array) -> "Actor":
+        form, logits = config.actor, np.zeros(config.actions, np.int64)
+        return cls(form.width, form.fraction, config.softmax.logit.fraction, weights, logits)
+
+
+class Critic(NamedTuple):
+    width: int
+    fraction: int
+    value_fraction: int
+    weights: Array
+
+
+class Agent(NamedTuple):
+    """Its constants, state and probe, in the form that compiled code takes."""
+
+    coder: Coder
+    actor: Actor
+    critic: Critic
+    softmax: Softmax
+    entropy: Entropy
+    scalars: Array
+    schedule: Array
+    last_positions: Array
+    last_choices: Array  # each is the action, and then the probabilities
+    tiles: Array
+    next_tiles: Array
+    td_errors: Array
+
+
+def tile_agent(config: TileConfig, model: Model, trace: Trace) -> Stepper:
+    state, form = model.state, config.critic
+    agent = Agent(
+        coder=Coder.of(config.tilings),
+        actor=Actor.of(config, state["actor"]),
+        critic=Critic(form.width, form.fraction, config.value.fraction, state["critic"]),
+        softmax=Softmax.of(config.softmax),
+        entropy=Entropy.of(config.entropy, model),
+        scalars=model.scalars,
+        schedule=state["schedule"],
+        last_positions=as_rows(state["last_positions"]),
+        last_choices=as_rows(state["last_choices"]),
+        tiles=np.zeros(config.tilings.count, np.int64),
+        next_tiles=np.zeros(config.tilings.count, np.int64),
+        td_errors=trace["critique"]["td_error"],
+    )
+    warm_up(agent.entropy)
+    return Stepper(_step, agent, [state["last_positions"], state["last_choices"]])
+
+
+def greedy_actions(config: TileConfig, weights: Array, observations: Array) -> Array:
+    """What the design answers to each row of encoded observations when it does not explore."""
+    positions, tiles, actions = (
+        np.zeros(size, np.int64)
+        for size in (config.observations, config.tilings.count, len(observations))
+    )
+    coder, actor = Coder.of(config.tilings), Actor.of(config, weights)
+    _act_greedily(coder, actor, observations, positions, tiles, actions)
+    return actions
+
+
+@compiled
+def _step(agent: Agent, step: int, transition: Array) -> int:
+    """Learn from the move out of the last state, and then draw an action for the next."""
+    registers, turn = agent.scalars[0], step % len(agent.last_choices)
+    positions, choice = agent.last_positions[turn], agent.last_choices[turn]
+    rates = agent.schedule[next_phase(registers)]
+    find_tiles(agent.coder, positions, agent.tiles)
+    locate(agent.coder, transition[FIRST_OBSERVATION:], positions)
+    find_tiles(agent.coder, positions, agent.next_tiles)
+
+    exact = _td_error(agent, transition)
+    error = saturate(exact, agent.critic.width)
+    if transition[LEARN] and registers["learning"]:
+        clipped = error != exact
+        registers["td_error_saturations"] = count_fault(registers["td_error_saturations"], clipped)
+        _update_critic(agent, error, rates["critic_shift"])
+        limit = registers["advantage_limit"]
+        _update_actor(agent, min(max(error, -limit), limit), choice, rates["actor_shift"])
+    if len(agent.td_errors):
+        agent.td_errors[step] = error
+
+    _choose(agent, choice)
+    return int(choice[0])
+
+
+@compiled
+def _td_error(agent: Agent, transition: Array) -> int:
+    """r + gamma * V(s') - V(s)"""
+    critic = agent.critic
+    next_value = 0 if transition[TERMINATED] else _value(critic, agent.next_tiles)
+    finer = critic.value_fraction + GAMMA_BITS - _REWARD_FRACTION
+    target = (transition[REWARD_COLUMN] << finer) + agent.scalars[0]["gamma"] * next_value
+    return rounded(target, GAMMA_BITS) - _value(critic, agent.tiles)
+
+
+@compiled
+def _value(critic: Critic, tiles: Array) -> int:
+    total = 0
+    for tiling, tile in enumerate(tiles):
+        total += critic.weights[tiling, tile]
+    return total >> critic.fraction - critic.value_fraction
+
+
+@compiled
+def _update_critic(agent: Agent, error: int, shift: int) -> None:
+    """w += rate * error, in each active tile."""
+    registers, critic = agent.scalars[0], agent.critic
+    change = rounded(error, critic.value_fraction - critic.fraction + shift - FASTEST_RATE_BITS)
+    for tiling, tile in enumerate(agent.tiles):
+        exact = critic.weights[tiling, tile] + change
+        critic.weights[tiling, tile] = saturate(exact, critic.width)
+        clipped = critic.weights[tiling, tile] != exact
+        registers["critic_saturations"] = count_fault(registers["critic_saturations"], clipped)
+
+
+@compiled
+def _update_actor(agent: Agent, advantage: int, choice: Array, shift: int) -> None:
+    """w[a] += rate * advantage * ((a was taken) - p[a]), in each active tile."""
+    registers, actor = agent.scalars[0], agent.actor
+    finer = agent.critic.value_fraction + PROBABILITY_BITS - actor.fraction
+    for tiling, tile in enumerate(agent.tiles):
+        weights, clipped = actor.weights[tiling, tile], False
+        for action in range(len(weights)):
+            gradient = advantage * (ONE * (action == choice[0]) - choice[1 + action])
+            exact = weights[action] + rounded(gradient, finer + shift - FASTEST_RATE_BITS)
+            weights[action] = saturate(exact, actor.width)
+            clipped |= weights[action] != exact
+        registers["actor_saturations"] = count_fault(registers["actor_saturations"], clipped)
+
+
+@compiled
+def _choose(agent: Agent, choice: Array) -> None:
+    _sum_logits(agent.actor, agent.next_tiles)
+    greedy = softmax(agent.softmax, agent.actor.logits)
+    draw(agent.entropy)
+    drawn = sample(agent.softmax, greedy, take(agent.entropy.words[0], 0, PROBABILITY_BITS))
+    choice[0] = drawn if agent.scalars[0]["exploring"] else greedy
+    for action, probability in enumerate(agent.softmax.probabilities):
+        choice[1 + action] = probability
+
+
+@compiled
+def _sum_logits(actor: Actor, tiles: Array) -> None:
+    for action in range(len(actor.logits)):
+        total = 0
+        for tiling, tile in enumerate(tiles):
+            total += actor.weights[tiling, tile, action]
+        actor.logits[action] = total >> actor.fraction - actor.logit_fraction
+
+
+@compiled
+def _act_greedily(
+    coder: Coder, actor: Actor, observations: Array, positions: Array, tiles: Array, actions: Array
+) -> None:
+    for row in range(len(actions)):
+        locate(coder, observations[row], positions)
+        find_tiles(coder, positions, tiles)
+        _sum_logits(actor, tiles)
+        actions[row] = argmax(actor.logits)

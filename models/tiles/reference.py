@@ -1,0 +1,114 @@
+"""The tile-coded actor-critic in floating point."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfabric.models.control.transition import (
+    FIRST_OBSERVATION,
+    LEARN,
+    REWARD_COLUMN,
+    SPAN,
+    TERMINATED,
+)
+from rlfabric.models.jit import argmax, compiled, compiled_with_arrays
+from rlfabric.models.layout import Array
+from rlfabric.models.reference import (
+    StreamReference,
+    float_sample,
+    float_softmax,
+    phase_of,
+    widen,
+)
+from rlfabric.models.tiles.config import TileConfig
+from rlfabric.models.tiles.tilings import Tilings
+
+
+class _Learner(NamedTuple):
+    """The last three have a row for each environment."""
+
+    gamma: float
+    advantage_limit: float
+    exploring: bool
+    horizon: int
+    rates: Array
+    ranges: Array
+    actor: Array
+    critic: Array
+    tiles: Array
+    actions: Array
+    probabilities: Array
+
+
+class TileReference(StreamReference):
+    def __init__(self, config: TileConfig, *, seed: int, steps: int) -> None:
+        super().__init__(config, seed=seed, steps=steps)
+        self._tilings = config.tilings
+        self._learner = _Learner(
+            gamma=config.gamma,
+            advantage_limit=config.advantage_limit,
+            exploring=config.exploring,
+            horizon=steps,
+            rates=self.rates,
+            ranges=self.ranges,
+            actor=self.weights["actor"],
+            critic=self.weights["critic"],
+            tiles=np.zeros((config.interleave, config.tilings.count), np.int64),
+            actions=np.zeros(config.interleave, np.int64),
+            probabilities=np.zeros((config.interleave, config.actions)),
+        )
+
+    def exchange(self, rows: Array) -> Array:
+        tiles = active_tiles(self._tilings, rows[:, FIRST_OBSERVATION:])
+        actions = _exchange(self._learner, self.steps, rows, tiles, self.rng.random(len(rows)))
+        self.steps += len(rows)
+        return actions
+
+    def greedy(self, observations: Array) -> Array:
+        tiles = active_tiles(self._tilings, observations)
+        logits = self.weights["actor"][np.arange(self._tilings.count), tiles].sum(axis=1)
+        return np.asarray(logits.argmax(axis=1))
+
+
+def active_tiles(tilings: Tilings, observations: Array) -> Array:
+    """The tile of each tiling, for each row."""
+    bins = np.take(tilings.bins, tilings.observed)
+    positions = (observations[:, tilings.observed] + SPAN) / (2 * SPAN) * bins
+    indices = np.clip(np.floor(positions + tilings.offsets / 2**tilings.fraction), 0, bins - 1)
+    places = np.cumsum([0, *tilings.axis_bits[:-1]])
+    return np.asarray((indices.astype(np.int64) << places).sum(axis=2))
+
+
+@compiled_with_arrays
+def _exchange(learner: _Learner, first: int, rows: Array, tiles: Array, draws: Array) -> Array:
+    actions, logits = np.zeros(len(rows), np.int64), np.zeros(learner.actor.shape[2])
+    for index, row in enumerate(rows):
+        turn = (first + index) % len(learner.actions)
+        if row[LEARN]:
+            rates = learner.rates[phase_of(first + index, learner.horizon)]
+            _update(learner, turn, row, tiles[index], rates)
+        logits[:] = 0
+        for tiling, tile in enumerate(tiles[index]):
+            learner.tiles[turn, tiling] = tile
+            logits += learner.actor[tiling, tile]
+        float_softmax(logits, learner.probabilities[turn])
+        drawn = float_sample(learner.probabilities[turn], draws[index])
+        actions[index] = learner.actions[turn] = drawn if learner.exploring else argmax(logits)
+    return actions
+
+
+@compiled
+def _update(learner: _Learner, turn: int, row: Array, next_tiles: Array, rates: Array) -> None:
+    actor, critic, tiles = learner.actor, learner.critic, learner.tiles[turn]
+    error, discount = row[REWARD_COLUMN], 0.0 if row[TERMINATED] else learner.gamma
+    for tiling, tile in enumerate(tiles):
+        error += discount * critic[tiling, next_tiles[tiling]] - critic[tiling, tile]
+    advantage = min(max(error, -learner.advantage_limit), learner.advantage_limit)
+    for tiling, tile in enumerate(tiles):
+        for action, probability in enumerate(learner.probabilities[turn]):
+            slope = (action == learner.actions[turn]) - probability
+            actor[tiling, tile, action] += rates[0] * advantage * slope
+            widen(learner.ranges[0], actor[tiling, tile, action])
+        critic[tiling, tile] += rates[1] * error
+        widen(learner.ranges[1], critic[tiling, tile])
+    widen(learner.ranges[2], error)
