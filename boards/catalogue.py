@@ -11,6 +11,9 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 from rlfabric.boards.luts import ECP5_LUT, ICE40_LUT, LutCell
 from rlfabric.boards.pll import Ecp5Pll, Ice40Pll, Pll
 from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.hdl import single_port
+
+SPRAM_WIDTH, SPRAM_DEPTH = 16, 16384
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,13 @@ class Family:
 
 ICE40 = Family(
     name="ice40",
-    # W is the routed delay of a wire, in ps. With Yosys's own, ABC builds paths too deep.
-    synthesis="scratchpad -set synth_ice40.abc9.W 4000; synth_ice40 -dsp -device u",
+    synthesis=(
+        # SPRAM has no first contents, and Amaranth gives every memory some.
+        f"delete t:$meminit_v2 r:MEMID=\\{single_port.NAME} %i; "
+        f'setattr -set ram_style "huge" a:{single_port.DEEP}; '
+        # W is the routed delay of a wire, in ps. With Yosys's own, ABC builds paths too deep.
+        "scratchpad -set synth_ice40.abc9.W 4000; synth_ice40 -dsp -spram -device u"
+    ),
     placer="nextpnr-ice40",
     constraints="pcf",
     layout_option="--asc",
@@ -43,7 +51,12 @@ ICE40 = Family(
     pll_settings=Ice40Pll.settings,
     lut=ICE40_LUT,
     bram_bits=4096,
-    cells={"lut": "ICESTORM_LC", "bram": "ICESTORM_RAM", "dsp": "ICESTORM_DSP"},
+    cells={
+        "lut": "ICESTORM_LC",
+        "bram": "ICESTORM_RAM",
+        "dsp": "ICESTORM_DSP",
+        "spram": "ICESTORM_SPRAM",
+    },
     flip_flop_prefix="SB_DFF",
 )
 
@@ -73,6 +86,7 @@ class Board:
     placer_options: tuple[str, ...]
     clock_mhz: float  # the default
     bram: int
+    spram: int  # large RAMs with a single port
     other_memory_bits: int  # the most RAM that its logic could hold
 
     @property
@@ -110,6 +124,7 @@ BOARDS = {
             placer_options=("--up5k", "--package", "sg48"),
             clock_mhz=36,
             bram=30,
+            spram=4,
             other_memory_bits=5280,
         ),
         Board(
@@ -119,6 +134,7 @@ BOARDS = {
             placer_options=("--85k", "--package", "CABGA381", "--speed", "6"),
             clock_mhz=100,
             bram=208,
+            spram=0,
             other_memory_bits=83640 * 8,
         ),
     )

@@ -1,21 +1,37 @@
 """Whether a design fits, said as early as it can be known."""
 
 from collections.abc import Mapping
+from math import ceil, prod
 
-from rlfabric.boards.catalogue import Board
+from rlfabric.boards.catalogue import SPRAM_DEPTH, SPRAM_WIDTH, Board
 from rlfabric.ground.errors import CheckError
+from rlfabric.hdl.single_port import SHALLOW_DEPTH
 from rlfabric.models.config import Config
 from rlfabric.models.layout import width_of
+from rlfabric.models.registers import Field
 
-_WORDS = {"lut": "logic cells", "bram": "block RAMs", "dsp": "multipliers"}
+_WORDS = {
+    "lut": "logic cells",
+    "bram": "block RAMs",
+    "dsp": "multipliers",
+    "spram": "single-port RAMs",
+}
 _ADVICE = "use a larger board, fewer lanes, fewer value bits or a smaller problem"
 
 
 def check_memory(config: Config, board: Board) -> None:
     """Before synthesis: refuse tables that no mapping could hold."""
+    sprams = {f.name: config.lanes * _sprams(f) for f in config.registers.state if board.spram}
+    if (needed := sum(sprams.values())) > board.spram:
+        uses = " and ".join(f"{count} for `{name}`" for name, count in sprams.items() if count)
+        raise CheckError(
+            f"the design does not fit {board.name}: it needs {needed} {_WORDS['spram']} (spram) of "
+            f"{SPRAM_DEPTH:,} x {SPRAM_WIDTH} bits, {uses}, and there are {board.spram}; {_ADVICE}"
+        )
     tables = {
         field.name: config.lanes * field.depth * width_of(field.layout)
         for field in config.registers.state
+        if not sprams.get(field.name)
     }
     needed, block = sum(tables.values()), board.family.bram_bits
     if needed > board.bram * block + board.other_memory_bits:
@@ -25,6 +41,13 @@ def check_memory(config: Config, board: Board) -> None:
             f"and there are {board.bram}, so {blocks - board.bram} or more too many. "
             f"The largest table is `{largest}`, with {tables[largest]:,} bits; {_ADVICE}"
         )
+
+
+def _sprams(field: Field) -> int:
+    if (depth := field.single_port_depth) <= SHALLOW_DEPTH:
+        return 0
+    columns = prod(field.shape) // depth
+    return columns * ceil(depth / SPRAM_DEPTH) * ceil(width_of(field.layout) / SPRAM_WIDTH)
 
 
 def check_cells(utilization: Mapping[str, Mapping[str, int]], board: Board) -> None:

@@ -6,7 +6,10 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.pipeline import delayed
 
-ATTRIBUTE = "single_port"  # by which a family's synthesis script finds these memories
+# A synthesis script finds these memories by this name, and the deep ones by this attribute.
+NAME = "single_port"
+DEEP = "deep_single_port"
+SHALLOW_DEPTH = 256  # of an iCE40's block RAM
 
 
 class SinglePortRam(wiring.Component):
@@ -15,7 +18,8 @@ class SinglePortRam(wiring.Component):
     LATENCY = 2
 
     def __init__(self, *, width: int, depth: int) -> None:
-        self._memory = memory.Memory(shape=width, depth=depth, init=[], attrs={ATTRIBUTE: 1})
+        attrs = {DEEP: 1} if depth > SHALLOW_DEPTH else {}
+        self._memory = memory.Memory(shape=width, depth=depth, init=[], attrs=attrs)
         self._ports = self._memory.write_port(), self._memory.read_port()
         super().__init__(
             {
@@ -28,7 +32,7 @@ class SinglePortRam(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.memory = self._memory
+        m.submodules[NAME] = self._memory
         write, read = self._ports
         m.d.comb += [
             write.addr.eq(self.address),

@@ -46,6 +46,7 @@ class Field:
     doc: str
     shape: tuple[int, ...] = ()
     role: Role = Role.STATE
+    single_port_depth: int = 0  # of each RAM, for a table that needs only one port
 
     @property
     def is_state(self) -> bool:

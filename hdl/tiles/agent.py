@@ -4,6 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 
 from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.control.kernels import Agent
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import multiplied
 from rlfabric.hdl.schedule import Schedule
@@ -16,7 +17,7 @@ from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.control.transition import REWARD, observation_layout
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.softmax import ONE, PROBABILITY_BITS
-from rlfabric.models.tiles.config import FASTEST_RATE_BITS, TileConfig
+from rlfabric.models.tiles.config import TileConfig
 
 _TARGET_LATENCY = 4  # from the sum for the next state to the target
 _ERROR_LATENCY = 2  # from the sum for the last state to the TD error
@@ -35,14 +36,14 @@ class TileAgent(Agent):
         super().__init__(config, physical=physical)
         self._config = config
         fields = {field.name: field for field in config.datapath_fields()}
-        self._critic, self._actor = (
-            TileTable(fields[name], config.tilings, change_width=_change_width(config.value, form))
-            for name, form in (("critic", config.critic), ("actor", config.actor))
+        self._actor, self._critic = (
+            TileTable(fields[name], config.tilings, change_width=_change_width(config, form))
+            for name, form in config.weights.items()
         )
         self._positions = Queue(fields["last_positions"])
         self._choices = Queue(fields["last_choices"])
         self._softmax = Softmax(config.softmax)
-        self._blocks = [self._actor, self._critic, self._positions, self._choices]
+        self._blocks: list[Stored] = [self._actor, self._critic, self._positions, self._choices]
         self.stored = [*self._blocks, *self.controls.stored]
         self._plan()
 
@@ -106,7 +107,7 @@ class TileAgent(Agent):
     def _td_error(self, m: Module, time: Timeline) -> tuple[Value, Value]:
         """r + gamma * V(s') - V(s), and whether to learn from it. Both last for an interval."""
         form, given, controls = self._config.value, self.transitions.payload, self.controls
-        value = self._critic.sums[0].shift_right(self._config.carry_bits)
+        value = self._critic.sums[0].shift_right(self._config.critic.fraction - form.fraction)
         summed = self._critic_next + self._critic.sum_latency
         terminated = time.held(given.terminated, 0, summed)
         discounted = multiplied(m, delayed(m, Mux(terminated, 0, value)), controls.gamma)
@@ -129,7 +130,7 @@ class TileAgent(Agent):
     def _update_critic(self, m: Module, time: Timeline, error: Value, learn: Value) -> None:
         config, table = self._config, self._critic
         shift = self.controls.schedule.rates.critic_shift
-        change = _times_rate(m, error, shift, config.value.fraction - config.critic.fraction)
+        change = _times_rate(m, error, config.rate_shift(config.critic), shift)
         m.d.comb += [
             table.changes[0].eq(time.held(change, self._error + _RATE_LATENCY - 1)),
             table.store.eq(time.at(self._critic_store) & learn),
@@ -145,8 +146,8 @@ class TileAgent(Agent):
         probability = probabilities.word_select(action, len(choice.probability0))
         slope = (ONE * (choice.action == action) - probability)[: PROBABILITY_BITS + 2].as_signed()
         gradient = multiplied(m, delayed(m, controls.limited(error)), delayed(m, slope))
-        finer = config.value.fraction + PROBABILITY_BITS - config.actor.fraction
-        change = _times_rate(m, gradient, controls.schedule.rates.actor_shift, finer)
+        least_shift = PROBABILITY_BITS + config.rate_shift(config.actor)
+        change = _times_rate(m, gradient, least_shift, controls.schedule.rates.actor_shift)
 
         changes, filling = Signal.like(table.changes, reset_less=True), Signal()
         begin, end = time.at(self._error + _GRADIENT_LATENCY), time.at(self._last_gradient + 1)
@@ -178,12 +179,12 @@ class TileAgent(Agent):
         ]
 
 
-def _times_rate(m: Module, value: Value, shift: Value, finer: int) -> Value:
-    """`value` times a rate, a cycle later, rounded to a weight that has `finer` fewer fraction bits."""
-    halves = value.shift_right(finer - FASTEST_RATE_BITS - 1) >> shift
+def _times_rate(m: Module, value: Value, least_shift: int, shift: Value) -> Value:
+    """`value` divided by 2**(least_shift + shift) and rounded, a cycle later."""
+    halves = value.shift_right(least_shift - 1) >> shift
     return rounded(delayed(m, halves), 1)
 
 
-def _change_width(error: Fixed, weight: Fixed) -> int:
-    """Enough for the largest error at the fastest rate."""
-    return max(error.width - error.fraction + weight.fraction + FASTEST_RATE_BITS, 1) + 1
+def _change_width(config: TileConfig, weight: Fixed) -> int:
+    """Enough for the largest error at the fastest rate, even when it is rounded up."""
+    return max(config.value.width - config.rate_shift(weight), 1) + 1

@@ -17,6 +17,8 @@ from rlfabric.models.layout import width_of
 from rlfabric.models.registers import Field
 from rlfabric.models.tiles.tilings import Tilings
 
+_LEAST_DEPTH = 16  # Yosys builds a shallower RAM from flip-flops
+
 
 class TileTable(wiring.Component):
     """Each column of weights has a single-port RAM. A pass takes the port for a cycle a tiling.
@@ -40,7 +42,7 @@ class TileTable(wiring.Component):
         self._width, columns = width_of(field.layout), prod(field.shape[2:])
         depth = tilings.count * tilings.tiles
         self._rams = [SinglePortRam(width=self._width, depth=depth) for _ in range(columns)]
-        self._copy = Ram(width=self._width * columns, depth=tilings.count)
+        self._copy = Ram(width=self._width * columns, depth=max(tilings.count, _LEAST_DEPTH))
         self.sum_latency = self._READ_DELAY + tilings.count
         self.store_gap = max(tilings.count, self._READ_DELAY)
         sum_width = self._width + (tilings.count - 1).bit_length()

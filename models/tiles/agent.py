@@ -24,7 +24,7 @@ from rlfabric.models.model import Model, Trace
 from rlfabric.models.schedule import next_phase
 from rlfabric.models.softmax import ONE, PROBABILITY_BITS, Softmax, sample, softmax
 from rlfabric.models.tiles.coder import Coder, find_tiles, locate
-from rlfabric.models.tiles.config import FASTEST_RATE_BITS, TileConfig
+from rlfabric.models.tiles.config import TileConfig
 
 _REWARD_FRACTION = REWARD.fraction
 
@@ -33,22 +33,31 @@ class Actor(NamedTuple):
     """`logits` holds the result of the last call of `_sum_logits`."""
 
     width: int
-    fraction: int
-    logit_fraction: int
+    sum_shift: int
+    rate_shift: int
     weights: Array
     logits: Array
 
     @classmethod
     def of(cls, config: TileConfig, weights: Array) -> "Actor":
         form, logits = config.actor, np.zeros(config.actions, np.int64)
-        return cls(form.width, form.fraction, config.softmax.logit.fraction, weights, logits)
+        shifts = form.fraction - config.softmax.logit.fraction, config.rate_shift(form)
+        return cls(form.width, *shifts, weights, logits)
 
 
 class Critic(NamedTuple):
     width: int
-    fraction: int
+    sum_shift: int
+    rate_shift: int
+    value_width: int
     value_fraction: int
     weights: Array
+
+    @classmethod
+    def of(cls, config: TileConfig, weights: Array) -> "Critic":
+        form, value = config.critic, config.value
+        shifts = form.fraction - value.fraction, config.rate_shift(form)
+        return cls(form.width, *shifts, value.width, value.fraction, weights)
 
 
 class Agent(NamedTuple):
@@ -69,11 +78,11 @@ class Agent(NamedTuple):
 
 
 def tile_agent(config: TileConfig, model: Model, trace: Trace) -> Stepper:
-    state, form = model.state, config.critic
+    state = model.state
     agent = Agent(
         coder=Coder.of(config.tilings),
         actor=Actor.of(config, state["actor"]),
-        critic=Critic(form.width, form.fraction, config.value.fraction, state["critic"]),
+        critic=Critic.of(config, state["critic"]),
         softmax=Softmax.of(config.softmax),
         entropy=Entropy.of(config.entropy, model),
         scalars=model.scalars,
@@ -110,7 +119,7 @@ def _step(agent: Agent, step: int, transition: Array) -> int:
     find_tiles(agent.coder, positions, agent.next_tiles)
 
     exact = _td_error(agent, transition)
-    error = saturate(exact, agent.critic.width)
+    error = saturate(exact, agent.critic.value_width)
     if transition[LEARN] and registers["learning"]:
         clipped = error != exact
         registers["td_error_saturations"] = count_fault(registers["td_error_saturations"], clipped)
@@ -139,14 +148,14 @@ def _value(critic: Critic, tiles: Array) -> int:
     total = 0
     for tiling, tile in enumerate(tiles):
         total += critic.weights[tiling, tile]
-    return total >> critic.fraction - critic.value_fraction
+    return total >> critic.sum_shift
 
 
 @compiled
 def _update_critic(agent: Agent, error: int, shift: int) -> None:
     """w += rate * error, in each active tile."""
     registers, critic = agent.scalars[0], agent.critic
-    change = rounded(error, critic.value_fraction - critic.fraction + shift - FASTEST_RATE_BITS)
+    change = rounded(error, critic.rate_shift + shift)
     for tiling, tile in enumerate(agent.tiles):
         exact = critic.weights[tiling, tile] + change
         critic.weights[tiling, tile] = saturate(exact, critic.width)
@@ -158,12 +167,11 @@ def _update_critic(agent: Agent, error: int, shift: int) -> None:
 def _update_actor(agent: Agent, advantage: int, choice: Array, shift: int) -> None:
     """w[a] += rate * advantage * ((a was taken) - p[a]), in each active tile."""
     registers, actor = agent.scalars[0], agent.actor
-    finer = agent.critic.value_fraction + PROBABILITY_BITS - actor.fraction
     for tiling, tile in enumerate(agent.tiles):
         weights, clipped = actor.weights[tiling, tile], False
         for action in range(len(weights)):
             gradient = advantage * (ONE * (action == choice[0]) - choice[1 + action])
-            exact = weights[action] + rounded(gradient, finer + shift - FASTEST_RATE_BITS)
+            exact = weights[action] + rounded(gradient, PROBABILITY_BITS + actor.rate_shift + shift)
             weights[action] = saturate(exact, actor.width)
             clipped |= weights[action] != exact
         registers["actor_saturations"] = count_fault(registers["actor_saturations"], clipped)
@@ -186,7 +194,7 @@ def _sum_logits(actor: Actor, tiles: Array) -> None:
         total = 0
         for tiling, tile in enumerate(tiles):
             total += actor.weights[tiling, tile, action]
-        actor.logits[action] = total >> actor.fraction - actor.logit_fraction
+        actor.logits[action] = total >> actor.sum_shift
 
 
 @compiled

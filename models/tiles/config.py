@@ -1,6 +1,8 @@
 """The config of a tile-coded actor-critic: its tilings, its number formats and its state."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
+from math import prod
 from typing import Any
 
 from rlfabric.models.config import Probe
@@ -11,15 +13,19 @@ from rlfabric.models.registers import Field
 from rlfabric.models.softmax import PROBABILITY, SoftmaxConfig
 from rlfabric.models.tiles.tilings import Tilings
 
-FASTEST_RATE_BITS = 3
+_FASTEST_RATE_BITS = 4
+_UNSEEN_VALUE_BITS = 3  # of the sum of the critic's weights, so that a value suits one multiplier
 _LOGIT_FRACTION = 8  # the softmax tells apart far less, so more would only widen it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TileConfig(AgentConfig):
-    """`actor` and `critic` are the formats of the weights."""
+    """`actor` and `critic` are the formats of the weights.
 
-    FASTEST_RATE = 2.0**FASTEST_RATE_BITS
+    The tilings share each rate: a weight moves by 2**-carry_bits of it.
+    """
+
+    FASTEST_RATE = 2.0**_FASTEST_RATE_BITS
 
     tilings: Tilings
     actor: Fixed
@@ -33,7 +39,7 @@ class TileConfig(AgentConfig):
     @property
     def value(self) -> Fixed:
         """Of a state's value and a TD error. It is the top of the sum, so no value overflows."""
-        return Fixed(self.critic.width, self.critic.fraction - self.carry_bits)
+        return self._sum_of(self.critic, dropped_bits=min(self.carry_bits, _UNSEEN_VALUE_BITS))
 
     @property
     def advantage(self) -> Fixed:
@@ -41,9 +47,15 @@ class TileConfig(AgentConfig):
 
     @property
     def softmax(self) -> SoftmaxConfig:
-        dropped = max(self.actor.fraction - _LOGIT_FRACTION, 0)
-        logit = Fixed(self.actor.width + self.carry_bits - dropped, self.actor.fraction - dropped)
-        return SoftmaxConfig(self.actions, logit)
+        dropped = max(min(self.actor.fraction, self.actor.width) - _LOGIT_FRACTION, 0)
+        return SoftmaxConfig(self.actions, self._sum_of(self.actor, dropped_bits=dropped))
+
+    def _sum_of(self, weight: Fixed, *, dropped_bits: int) -> Fixed:
+        return Fixed(weight.width + self.carry_bits - dropped_bits, weight.fraction - dropped_bits)
+
+    def rate_shift(self, weight: Fixed) -> int:
+        """Bits to drop from an error, to get the change in `weight` at the fastest rate."""
+        return self.value.fraction - weight.fraction + self.carry_bits - _FASTEST_RATE_BITS
 
     @property
     def weights(self) -> dict[str, Fixed]:
@@ -56,21 +68,25 @@ class TileConfig(AgentConfig):
     @property
     def choice(self) -> Record:
         """An action, and the probabilities that it was drawn with."""
-        return self.answer | {f"probability{each}": PROBABILITY for each in range(self.actions)}
+        return {
+            **self.answer,
+            **{f"probability{each}": PROBABILITY for each in range(self.actions)},
+        }
 
     def datapath_fields(self) -> list[Field]:
         tiles, turns = (self.tilings.count, self.tilings.tiles), (self.interleave,)
+        table = partial(Field, single_port_depth=prod(tiles))
         waiting = "For each environment, next first:"
         return [
-            Field("actor", self.actor.bits, "By tiling, tile and action", (*tiles, self.actions)),
-            Field("critic", self.critic.bits, "By tiling and tile", tiles),
+            table("actor", self.actor.bits, "By tiling, tile and action", (*tiles, self.actions)),
+            table("critic", self.critic.bits, "By tiling and tile", tiles),
             Field("last_positions", self.tilings.positions, f"{waiting} where it was", turns),
             Field("last_choices", self.choice, f"{waiting} what was drawn there", turns),
         ]
 
     def datapath_structure(self) -> dict[str, Any]:
-        parts = {"tilings": self.tilings, "actor": self.actor, "critic": self.critic}
-        return {"design": "tiles"} | {name: asdict(part) for name, part in parts.items()}
+        formats = {name: asdict(form) for name, form in self.weights.items()}
+        return {"design": "tiles", "tilings": asdict(self.tilings), **formats}
 
     @property
     def probes(self) -> dict[str, Probe]:

@@ -11,7 +11,7 @@ from rlfabric.models.control.transition import (
     SPAN,
     TERMINATED,
 )
-from rlfabric.models.jit import argmax, compiled, compiled_with_arrays
+from rlfabric.models.jit import argmax, compiled
 from rlfabric.models.layout import Array
 from rlfabric.models.reference import (
     StreamReference,
@@ -35,6 +35,7 @@ class _Learner(NamedTuple):
     ranges: Array
     actor: Array
     critic: Array
+    logits: Array
     tiles: Array
     actions: Array
     probabilities: Array
@@ -49,10 +50,11 @@ class TileReference(StreamReference):
             advantage_limit=config.advantage_limit,
             exploring=config.exploring,
             horizon=steps,
-            rates=self.rates,
+            rates=self.rates / 2**config.carry_bits,
             ranges=self.ranges,
             actor=self.weights["actor"],
             critic=self.weights["critic"],
+            logits=np.zeros(config.actions),
             tiles=np.zeros((config.interleave, config.tilings.count), np.int64),
             actions=np.zeros(config.interleave, np.int64),
             probabilities=np.zeros((config.interleave, config.actions)),
@@ -60,7 +62,8 @@ class TileReference(StreamReference):
 
     def exchange(self, rows: Array) -> Array:
         tiles = active_tiles(self._tilings, rows[:, FIRST_OBSERVATION:])
-        actions = _exchange(self._learner, self.steps, rows, tiles, self.rng.random(len(rows)))
+        actions, draws = np.zeros(len(rows), np.int64), self.rng.random(len(rows))
+        _exchange(self._learner, self.steps, rows, tiles, draws, actions)
         self.steps += len(rows)
         return actions
 
@@ -79,22 +82,29 @@ def active_tiles(tilings: Tilings, observations: Array) -> Array:
     return np.asarray((indices.astype(np.int64) << places).sum(axis=2))
 
 
-@compiled_with_arrays
-def _exchange(learner: _Learner, first: int, rows: Array, tiles: Array, draws: Array) -> Array:
-    actions, logits = np.zeros(len(rows), np.int64), np.zeros(learner.actor.shape[2])
-    for index, row in enumerate(rows):
+@compiled
+def _exchange(
+    learner: _Learner, first: int, rows: Array, tiles: Array, draws: Array, actions: Array
+) -> None:
+    for index in range(len(rows)):
         turn = (first + index) % len(learner.actions)
-        if row[LEARN]:
+        if rows[index, LEARN]:
             rates = learner.rates[phase_of(first + index, learner.horizon)]
-            _update(learner, turn, row, tiles[index], rates)
-        logits[:] = 0
-        for tiling, tile in enumerate(tiles[index]):
-            learner.tiles[turn, tiling] = tile
-            logits += learner.actor[tiling, tile]
-        float_softmax(logits, learner.probabilities[turn])
-        drawn = float_sample(learner.probabilities[turn], draws[index])
-        actions[index] = learner.actions[turn] = drawn if learner.exploring else argmax(logits)
-    return actions
+            _update(learner, turn, rows[index], tiles[index], rates)
+        actions[index] = learner.actions[turn] = _choose(learner, turn, tiles[index], draws[index])
+
+
+@compiled
+def _choose(learner: _Learner, turn: int, tiles: Array, draw: float) -> int:
+    logits, probabilities = learner.logits, learner.probabilities[turn]
+    for action in range(len(logits)):
+        logits[action] = 0
+    for tiling, tile in enumerate(tiles):
+        learner.tiles[turn, tiling] = tile
+        for action in range(len(logits)):
+            logits[action] += learner.actor[tiling, tile, action]
+    float_softmax(logits, probabilities)
+    return float_sample(probabilities, draw) if learner.exploring else argmax(logits)
 
 
 @compiled

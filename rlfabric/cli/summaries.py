@@ -48,9 +48,10 @@ def train(result: Result) -> str:
 
 
 def build(result: Result) -> str:
+    spram = f", {result['spram']} SPRAM" if result.get("spram") else ""
     lines = [
         "Built for {board} (post-route): {clock_mhz:g} MHz with Fmax {fmax_mhz:.1f} MHz, "
-        "{lut} LUT, {ff} FF, {bram} RAM, {dsp} DSP.".format(**result),
+        "{lut} LUT, {ff} FF, {bram} RAM{0}, {dsp} DSP.".format(spram, **result),
         f"  {result['bitstream']}",
     ]
     if result["channels"]:

@@ -1,0 +1,35 @@
+"""Shapes that the examples do not have. `tests/sim` verifies the examples."""
+
+import pytest
+
+import rlfabric
+
+
+def load(observations, actions, agent, hardware):
+    return rlfabric.load(
+        {
+            "env": {"external": {"observations": observations, "actions": actions}},
+            "agent": {"algorithm": "tile-actor-critic", **agent},
+            "hardware": hardware,
+        }
+    )
+
+
+@pytest.mark.verilator
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (1, 7, {"tilings": 1, "bins": 7}, {"interleave": 1, "weight_bits": 8}),
+        (3, 1, {"tilings": 11, "bins": [2, 3, 2], "tile_dimensions": 2}, {"interleave": 3}),
+    ],
+    ids=["one tiling and many actions", "one action and subsets of the observations"],
+)
+def test_awkward_shapes(shape):
+    assert rlfabric.verify(load(*shape), steps=60)["mismatches"] == 0
+
+
+@pytest.mark.parametrize(
+    ("tilings", "interleave", "cycles"), [(4, 16, 20), (8, 16, 32), (16, 16, 56), (8, 1, 56)]
+)
+def test_the_manuals_speeds(tilings, interleave, cycles):
+    assert load(4, 2, {"tilings": tilings}, {"interleave": interleave}).core().interval == cycles
