@@ -1,13 +1,14 @@
 """CartPole's equations of motion, on one multiplier."""
 
-from amaranth import Cat, Const, Module, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Value
 
 from rlfabric.hdl.arithmetic import saturate
 from rlfabric.hdl.control.curve import look_up
 from rlfabric.hdl.control.episodes import Episodes
+from rlfabric.hdl.control.limits import above, below
 from rlfabric.hdl.control.serial import in_turn
 from rlfabric.hdl.pipeline import Pipeline
-from rlfabric.hdl.primitives import multiplied
+from rlfabric.hdl.primitives import ROM_LATENCY, multiplied
 from rlfabric.hdl.timeline import Timeline
 from rlfabric.models.control.cartpole import (
     ANGLE_LIMIT,
@@ -19,6 +20,7 @@ from rlfabric.models.control.cartpole import (
     POSITION_LIMIT,
     POSITION_TAU,
     PRODUCT_SHIFT,
+    SQUARE,
 )
 from rlfabric.models.control.episodes import STATE_BITS
 
@@ -28,29 +30,38 @@ _POSITION, _VELOCITY, _ANGLE, _SPIN = range(4)  # the cycle in which each comes
 class CartPole(Episodes):
     """Each variable in turn gains a product, and velocity and spin also gain a push."""
 
-    MOVE_LATENCY = 8
+    MOVE_LATENCY = 7
 
     def move(
         self, m: Module, timeline: Timeline, variable: Value, action: Value
     ) -> tuple[Value, Value]:
-        angle, action = timeline.held(variable, _ANGLE), timeline.held(action, 0)
-        cart_push, pole_push = (look_up(m, c, angle, action) for c in (CART_PUSH, POLE_PUSH))
-        cart_swing, pole_swing = (look_up(m, c, angle) for c in (CART_SWING, POLE_SWING))
-        pipe = Pipeline(m, Const(1))
+        pipe, action = Pipeline(m, Const(1)), timeline.held(action, 0)
         pipe["old"] = variable
 
-        # The multiplier squares the spin as it comes, just ahead of the four other products.
-        pipe.advance(_SPIN + 1)
-        a, b = (Signal(signed(STATE_BITS), reset_less=True) for _ in range(2))
-        product = multiplied(m, a, b)
-        squared = product.shift_right(PRODUCT_SHIFT)
+        # The variables are a stage apart, so each finds the others in the stages around it.
+        pipe.advance(_SPIN - _VELOCITY)
+        cart_angle, cart_spin, pole_angle, pole_spin = (
+            pipe.at(pipe.stage + own - other, "old")
+            for own in (_VELOCITY, _SPIN)
+            for other in (_ANGLE, _SPIN)
+        )
+        spin = Mux(timeline.at(pipe.stage + _VELOCITY), cart_spin, pole_spin)
+        squared = look_up(m, SQUARE, spin)
+        cart_swing = look_up(m, CART_SWING, cart_angle)
+        pole_swing = look_up(m, POLE_SWING, pole_angle)
+        cart_push = look_up(m, CART_PUSH, cart_angle, action)
+        pole_push = look_up(m, POLE_PUSH, pole_angle, action)
+
+        pipe.advance(ROM_LATENCY)
         rate = pipe.at(pipe.stage - 1, "old")  # of a position or an angle, it is the next variable
-        lefts = variable, rate, squared, rate, timeline.held(squared, _SPIN + 2)
-        rights = variable, POSITION_TAU, cart_swing, ANGLE_TAU, pole_swing
-        m.d.sync += [a.eq(in_turn(timeline, _SPIN, lefts)), b.eq(in_turn(timeline, _SPIN, rights))]
+        integrating = in_turn(timeline, pipe.stage, [1, 0, 1, 0])
+        pipe["left"] = Mux(integrating, rate, squared)
+        factors = POSITION_TAU, cart_swing, ANGLE_TAU, pole_swing
+        pipe["right"] = in_turn(timeline, pipe.stage, factors)
         pipe["push"] = in_turn(timeline, pipe.stage, [0, cart_push, 0, pole_push])
 
         pipe.advance()
+        product = multiplied(m, pipe["left"], pipe["right"])
         pipe["pushed"] = pipe["old"] + pipe["push"]
 
         pipe.advance()
@@ -58,15 +69,12 @@ class CartPole(Episodes):
         pipe["sum"] = halves.shift_right(1)[: STATE_BITS + 1].as_signed()
 
         pipe.advance()
-        pipe["new"], _ = saturate(pipe["sum"], STATE_BITS)
-
-        pipe.advance()
         assert pipe.stage == self.MOVE_LATENCY
-        new = pipe["new"]
-        off_track = timeline.held(_beyond(new, POSITION_LIMIT), pipe.stage + _POSITION)
-        fallen = timeline.held(_beyond(new, ANGLE_LIMIT), pipe.stage + _ANGLE)
-        return new, off_track | fallen
+        total = pipe["sum"]
+        off_track = timeline.held(_beyond(total, POSITION_LIMIT), pipe.stage + _POSITION)
+        fallen = timeline.held(_beyond(total, ANGLE_LIMIT), pipe.stage + _ANGLE)
+        return saturate(total, STATE_BITS)[0], off_track | fallen
 
 
 def _beyond(value: Value, limit: int) -> Value:
-    return (value > limit) | (value < -limit)
+    return above(value, limit) | below(value, -limit)

@@ -10,14 +10,13 @@ from amaranth import Module, Mux, Value
 
 from rlfabric.hdl.control.kernels import Environment
 from rlfabric.hdl.control.observer import OBSERVER_LATENCY, observe
-from rlfabric.hdl.control.serial import during, in_turn
-from rlfabric.hdl.generator import Generator
+from rlfabric.hdl.control.serial import during
+from rlfabric.hdl.control.starts import draw_start
 from rlfabric.hdl.pipeline import delayed
-from rlfabric.hdl.primitives import multiplied
 from rlfabric.hdl.storage import Queue, Register
 from rlfabric.hdl.timeline import Timeline
 from rlfabric.models.control.config import AgentConfig
-from rlfabric.models.control.episodes import DRAW_BITS, EpisodesConfig
+from rlfabric.models.control.episodes import EpisodesConfig
 
 
 class Episodes(Environment):
@@ -28,12 +27,11 @@ class Episodes(Environment):
     def __init__(self, config: EpisodesConfig, agent: AgentConfig) -> None:
         self._config, self._size = config, len(config.VARIABLES)
         fields = {field.name: field for field in config.fields()}
-        self._generator = Generator(fields.pop("environment_generator"))
         self._queues = {name: Queue(field) for name, field in fields.items() if field.shape}
         self._registers = {name: Register(f) for name, f in fields.items() if not f.shape}
-        self.stored = [self._generator.state, *self._queues.values(), *self._registers.values()]
+        self.stored = [*self._queues.values(), *self._registers.values()]
         self._moved = Queue.LATENCY + self.MOVE_LATENCY  # when the first new variable is there
-        self.latency = self.interval = self._moved + self._size + OBSERVER_LATENCY
+        self.latency = self.interval = self._moved + self._size - 1 + OBSERVER_LATENCY
         super().__init__(agent)
 
     @abstractmethod
@@ -48,62 +46,50 @@ class Episodes(Environment):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.generator = self._generator
         for name, block in (self._queues | self._registers).items():
             m.submodules[name] = block
         states, ages, actions = (self._queues[name] for name in ("states", "ages", "next_actions"))
         timeline, moved = Timeline(m, self.step, spacing=self.interval), self._moved
         m.d.comb += [
             states.take.eq(self.step | during(m, timeline, 1, self._size - 1)),
-            ages.take.eq(self.step),
             actions.take.eq(self.step),
             actions.put.eq(self.actions.valid),
             actions.given.eq(self.actions.payload.action),
         ]
 
-        age = timeline.held(ages.taken, Queue.LATENCY)
-        begun = delayed(m, age.any())
+        begun, generator = delayed(m, ages.taken.any()), self._registers["environment_generator"]
+        start = draw_start(m, self._config.starts, generator, timeline, moved, ~begun)
         moving = Timeline(m, timeline.at(Queue.LATENCY), spacing=self.interval)
         variable, terminal = self.move(m, moving, states.taken, actions.taken)
-        variable = delayed(m, Mux(begun, variable, self._start(m, timeline, ~begun)))
+        variable = Mux(begun, variable, start)
         m.d.comb += [
-            states.put.eq(during(m, timeline, moved + 1, self._size)),
+            states.put.eq(during(m, timeline, moved, self._size)),
             states.given.eq(variable),
         ]
-        shown, clipped = observe(m, self._config.observer, timeline, moved + 1, variable)
+        shown, clipped = observe(m, self._config.observer, timeline, moved, variable)
         m.d.comb += self._registers["observations_saturations"].count_faults(clipped)
         m.d.comb += [
             self.transitions.payload[f"observation{index}"].eq(value)
             for index, value in enumerate(shown)
         ]
-        self._finish(m, timeline, age, begun, terminal)
+        self._finish(m, timeline, begun, terminal)
         return m
 
-    def _start(self, m: Module, timeline: Timeline, wanted: Value) -> Value:
-        """The variables of a start state, in the same cycles as those from `move`."""
-        words, drawn = self._generator.words, self._moved - 2
-        middles, widths = (each.tolist() for each in self._config.starts)
-        m.d.comb += words.ready.eq(wanted & during(m, timeline, drawn, self._size))
-        width = delayed(m, in_turn(timeline, drawn - 1, widths))
-        spread = multiplied(m, words.payload[:DRAW_BITS].as_signed(), width).shift_right(DRAW_BITS)
-        start = spread + in_turn(timeline, drawn + 1, middles)
-        return delayed(m, start)
-
-    def _finish(
-        self, m: Module, timeline: Timeline, age: Value, begun: Value, terminal: Value
-    ) -> None:
+    def _finish(self, m: Module, timeline: Timeline, begun: Value, terminal: Value) -> None:
         """Decide whether the episode ends, and send the transition."""
         ages, transition = self._queues["ages"], self.transitions.payload
         limit, ordinary, terminating = (
             self._registers[name].value
             for name in ("max_steps", "step_reward", "terminating_reward")
         )
+        age = ages.taken  # the oldest entry stays on show, so taking it last spares a register
         out_of_time = delayed(m, limit.any() & (age >= limit))
         terminated = timeline.held(begun & terminal, self.latency - 2)
         ended, last = terminated | out_of_time, timeline.at(self.latency - 1)
         m.d.comb += [
+            ages.take.eq(last),
             ages.put.eq(last),
-            ages.given.eq(Mux(ended, 0, delayed(m, age + ~delayed(m, age.all())))),
+            ages.given.eq(Mux(ended, 0, age + delayed(m, ~age.all()))),
             *self._registers["episodes"].count(last & ended),
             self.transitions.valid.eq(timeline.at(self.latency)),
             transition.reward.eq(delayed(m, Mux(begun, Mux(terminated, terminating, ordinary), 0))),

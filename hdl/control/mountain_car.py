@@ -4,6 +4,7 @@ from amaranth import Array, Cat, Module, Mux, Value
 
 from rlfabric.hdl.control.curve import look_up
 from rlfabric.hdl.control.episodes import Episodes
+from rlfabric.hdl.control.limits import above, below
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.timeline import Timeline
 from rlfabric.models.control.episodes import STATE_BITS
@@ -35,10 +36,10 @@ class MountainCar(Episodes):
         position = _clipped(m, delayed(m, halves.shift_right(1)), LEFT_WALL, RIGHT_WALL)  # 9
         stopped = delayed(m, (position == LEFT_WALL) & (velocity < 0))  # 10
         new = Mux(timeline.at(self.MOVE_LATENCY), position, Mux(stopped, 0, velocity))
-        return new, delayed(m, (position >= GOAL) & (velocity >= 0))
+        return new, delayed(m, ~below(position, GOAL) & (velocity >= 0))
 
 
 def _clipped(m: Module, value: Value, low: int, high: int) -> Value:
     """A value that stays, from two cycles after it settles."""
-    under, over = delayed(m, value < low), delayed(m, value > high)
+    under, over = delayed(m, below(value, low)), delayed(m, above(value, high))
     return delayed(m, Mux(under, low, Mux(over, high, value))[:STATE_BITS].as_signed())

@@ -10,7 +10,7 @@ from rlfabric.hdl.timeline import Timeline
 from rlfabric.models.control.observer import Observer
 from rlfabric.models.control.transition import OBSERVATION
 
-OBSERVER_LATENCY = 3  # from the last variable until all the observations are there
+OBSERVER_LATENCY = 4  # from the last variable until all the observations are there
 
 
 def observe(
@@ -18,17 +18,17 @@ def observe(
 ) -> tuple[list[Value], Value]:
     """The observations, which stay until the next ones come, and a strobe for each one clipped.
 
-    `variable` comes straight from a register, and is the state's first in cycle `first`.
+    `variable` is the state's first in cycle `first`.
     """
-    gain = delayed(m, in_turn(timeline, first - 1, observer.gains.tolist()))
-    halves = multiplied(m, variable, gain).shift_right(observer.gain_fraction - 1)
+    gain = delayed(m, in_turn(timeline, first, observer.gains.tolist()))
+    halves = multiplied(m, delayed(m, variable), gain).shift_right(observer.gain_fraction - 1)
     # The half that rounds the product rides on the bias.
-    bias = delayed(m, in_turn(timeline, first, (2 * observer.biases + 1).tolist()))
+    bias = delayed(m, in_turn(timeline, first + 1, (2 * observer.biases + 1).tolist()))
     total = delayed(m, (halves + bias).shift_right(1))
     # Small gains leave a sum that is narrower than an observation, and adding zero widens it.
     value, clipped = saturate(total + Const(0, signed(OBSERVATION.width)), OBSERVATION.width)
 
-    due, was_clipped = during(m, timeline, first + 2, len(observer.gains)), Signal()
+    due, was_clipped = during(m, timeline, first + 3, len(observer.gains)), Signal()
     shown = [Signal(value.shape(), reset_less=True) for _ in observer.gains]
     m.d.sync += was_clipped.eq(due & clipped)
     with m.If(due):

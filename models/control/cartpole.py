@@ -23,6 +23,7 @@ _START = -0.05, 0.05
 
 POSITION, ANGLE = Fixed(STATE_BITS, 13), Fixed(STATE_BITS, 16)
 RATE = Fixed(STATE_BITS, 12)  # of both velocity and spin
+_SQUARED = Fixed(STATE_BITS, 6)
 PRODUCT_SHIFT = 16  # every product drops this many bits
 
 
@@ -49,15 +50,16 @@ def _curves(body: int, push_cells: int) -> tuple[Curve, Curve]:
         spinning, still = (_accelerations(angle, spin, 0)[body] for spin in (1, 0))
         return np.asarray(_TAU * (spinning - still))
 
-    span, squared = (-0.25, 0.25), Fixed(STATE_BITS, 2 * RATE.fraction - PRODUCT_SHIFT)
+    span = -0.25, 0.25
     return (
         tabulate(push, argument=ANGLE, span=span, cells=push_cells, result=RATE),
-        tabulate(swing, argument=ANGLE, span=span, cells=256, result=_factor(squared, RATE)),
+        tabulate(swing, argument=ANGLE, span=span, cells=256, result=_factor(_SQUARED, RATE)),
     )
 
 
 CART_PUSH, CART_SWING = _curves(0, push_cells=128)
 POLE_PUSH, POLE_SWING = _curves(1, push_cells=512)
+SQUARE = tabulate(np.square, argument=RATE, span=(-8, 8), cells=256, result=_SQUARED)
 POSITION_TAU, ANGLE_TAU = (int(_factor(RATE, form).encode(_TAU)) for form in (POSITION, ANGLE))
 POSITION_LIMIT = floor(_TRACK_END / POSITION.resolution)
 ANGLE_LIMIT = floor(_FALLEN / ANGLE.resolution)
@@ -67,7 +69,7 @@ ANGLE_LIMIT = floor(_FALLEN / ANGLE.resolution)
 def move(state: Array, action: int) -> bool:
     """One step of Euler's method."""
     position, velocity, angle, spin = state[0], state[1], state[2], state[3]
-    squared = spin * spin >> PRODUCT_SHIFT
+    squared = look_up(SQUARE, spin)
     cart_swing = rounded(look_up(CART_SWING, angle) * squared, PRODUCT_SHIFT)
     pole_swing = rounded(look_up(POLE_SWING, angle) * squared, PRODUCT_SHIFT)
 
@@ -98,7 +100,7 @@ class CartPoleConfig(EpisodesConfig):
 
     @property
     def multiplications(self) -> int:
-        return 5 + len(self.VARIABLES)  # those of `move`, and one for each observation
+        return 2 * len(self.VARIABLES)  # each takes one to move it and one to scale it
 
     def brinks(self, rng: np.random.Generator) -> Array:
         ends = np.array([_TRACK_END, RATE.highest, _FALLEN, RATE.highest])

@@ -26,7 +26,7 @@ def tabulate(
     result: Fixed,
 ) -> Curve:
     """The length of `span` and `cells` are powers of two, and `span` begins where a cell does."""
-    low, high = argument.encode(span).tolist()
+    low, high = (round(end / argument.resolution) for end in span)
     size = (high - low) // cells
     middles = np.arange(low, high, size) + (size - 1) / 2
     entries = result.encode(np.atleast_2d(function(argument.decode(middles))))

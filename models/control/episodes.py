@@ -13,6 +13,7 @@ from rlfabric.models.config import State
 from rlfabric.models.control.config import EnvironmentConfig
 from rlfabric.models.control.kernels import EnvironmentModel, Stepper
 from rlfabric.models.control.observer import Observer, observe
+from rlfabric.models.control.starts import GENERATOR, Starts, draw_start, seeded
 from rlfabric.models.control.transition import (
     FIRST_OBSERVATION,
     LEARN,
@@ -24,14 +25,12 @@ from rlfabric.models.control.transition import (
 )
 from rlfabric.models.counters import EVENTS, count_fault
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.generator import advance, first_state, generator_field, take
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, Bits, index_bits, random_values
 from rlfabric.models.model import Model
 from rlfabric.models.registers import Field
 
 STATE_BITS = 16
-DRAW_BITS = 16
 AGE = Bits(16)
 
 _OLDEST, _EVENTS_MASK, _OBSERVATION_BITS = AGE.highest, EVENTS.highest, OBSERVATION.width
@@ -76,11 +75,10 @@ class EpisodesConfig(EnvironmentConfig):
         return Observer.of(self.shaping, [variable.format for variable in self.VARIABLES])
 
     @property
-    def starts(self) -> tuple[Array, Array]:
-        """The middle and the width of each variable's range of starts, as integers."""
+    def starts(self) -> Starts:
         ends = np.array([variable.start for variable in self.VARIABLES])
         low, high = self.encode(ends.T)
-        return (low + high + 1) // 2, high - low
+        return Starts(middles=(low + high + 1) // 2, widths=high - low)
 
     def encode(self, states: Array) -> Array:
         """Rows of real variables as `states` holds them."""
@@ -101,7 +99,7 @@ class EpisodesConfig(EnvironmentConfig):
             Field("max_steps", AGE, "An episode is truncated at this length, or never if 0"),
             Field("step_reward", REWARD.bits, "The reward of a step that does not terminate"),
             Field("terminating_reward", REWARD.bits, "The reward of a step that terminates"),
-            generator_field("environment_generator", "For start states"),
+            GENERATOR,
             Field(
                 "states",
                 Bits(STATE_BITS, signed=True),
@@ -120,7 +118,7 @@ class EpisodesConfig(EnvironmentConfig):
             "max_steps": self.max_steps,
             "step_reward": ordinary,
             "terminating_reward": terminating,
-            "environment_generator": first_state(seed, "environment"),
+            "environment_generator": seeded(seed),
         }
 
     def stress(self, rng: np.random.Generator) -> State:
@@ -139,8 +137,7 @@ class Episodes(NamedTuple):
     """The constants and the state, in the form that compiled code takes."""
 
     observer: Observer
-    start_middles: Array
-    start_widths: Array
+    starts: Starts
     scalars: Array
     states: Array
     ages: Array
@@ -156,7 +153,8 @@ def episodes_model(move: Callable[[Array, int], bool]) -> EnvironmentModel:
         state, age = env.states[turn], env.ages[turn]
         reward, terminated, truncated = 0, False, False
         if age == 0:
-            _draw_start(env, state)
+            generator = registers["environment_generator"]
+            registers["environment_generator"] = draw_start(env.starts, generator, state)
         else:
             terminated = move(state, env.next_actions[turn])
             truncated = not terminated and 0 < registers["max_steps"] <= age
@@ -171,20 +169,10 @@ def episodes_model(move: Callable[[Array, int], bool]) -> EnvironmentModel:
 
     def bind(config: EpisodesConfig, model: Model) -> Stepper:
         states, ages, actions = (model.state[name] for name in ("states", "ages", "next_actions"))
-        env = Episodes(config.observer, *config.starts, model.scalars, states, ages, actions)
+        env = Episodes(config.observer, config.starts, model.scalars, states, ages, actions)
         return Stepper(take_turn, env, [ages, *states.T])
 
     return bind
-
-
-@compiled
-def _draw_start(env: Episodes, state: Array) -> None:
-    registers = env.scalars[0]
-    for index in range(len(state)):
-        word = registers["environment_generator"]
-        registers["environment_generator"] = advance(word)
-        draw = take(word, 0, DRAW_BITS - 1) - (take(word, DRAW_BITS - 1, 1) << DRAW_BITS - 1)
-        state[index] = env.start_middles[index] + (draw * env.start_widths[index] >> DRAW_BITS)
 
 
 @compiled

@@ -10,7 +10,7 @@ from tests.bundled import CAR, CARTPOLE, Alone
 
 TASKS = CARTPOLE, CAR
 # As docs/environments.md gives them.
-BOUNDS = {CARTPOLE: [8e-5, 3.2e-4, 1e-5, 5e-4], CAR: [5.5e-5, 1.1e-5]}
+BOUNDS = {CARTPOLE: [8e-5, 3.6e-4, 1e-5, 5.6e-4], CAR: [5.5e-5, 1.1e-5]}
 BOXES = {
     CARTPOLE: ([-2.4, -5, -0.2094, -4], [2.4, 5, 0.2094, 4]),
     CAR: ([-1.2, -0.07], [0.6, 0.07]),
