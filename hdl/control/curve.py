@@ -12,4 +12,5 @@ def look_up(m: Module, curve: Curve, argument: Value, *row: Value) -> Value:
     width = Shape.cast(range(min(entries.min(), -1), entries.max() + 1)).width
     cell = argument[curve.dropped_bits :][: (cells - 1).bit_length()]
     word = rom(m, entries.ravel() % (1 << width), Cat(cell, *row))
+    # A table with no negative entry has come back without its sign bit.
     return word.as_signed() if len(word) == width else word

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from amaranth import Value
+from amaranth import Const, Module, Value, signed
 from amaranth.sim import Simulator
 
+from rlfabric.hdl.control.limits import above, below
 from rlfabric.models.layout import from_integers, to_integers
 from tests.bundled import CAR, CARTPOLE, Alone
 
@@ -94,3 +95,16 @@ def test_gateware_equals_the_model_from_the_start_and_under_stress(task, interle
     stresses = [model.environment.stress(rng) for _ in range(20 // (interleave + 1) + 3)]
     seen = compare(model, [{}, *stresses], steps=4 * interleave + 3)
     assert seen["terminated"].any() and seen["truncated"].any() and not seen["learn"].all()
+
+
+@pytest.mark.parametrize("limit", [-15, -6, -1, 0, 5, 15])
+def test_comparisons_with_a_constant(limit):
+    async def bench(ctx):
+        for number in range(-16, 16):
+            value = Const(number, signed(5))
+            assert ctx.get(above(value, limit)) == (number > limit)
+            assert ctx.get(below(value, limit)) == (number < limit)
+
+    simulator = Simulator(Module())
+    simulator.add_testbench(bench)
+    simulator.run()

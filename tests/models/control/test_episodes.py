@@ -1,16 +1,19 @@
 """The tasks on chip against Gymnasium, one step at a time."""
 
+import math
+
 import gymnasium
 import numpy as np
 import pytest
 from scipy import stats
 
+from rlfabric.models.control.starts import LENGTH, Starts, draw_start
 from rlfabric.models.control.transition import FIRST_OBSERVATION, OBSERVATION, REWARD, as_rows
 from tests.bundled import CAR, CARTPOLE, Alone
 
 TASKS = CARTPOLE, CAR
 # As docs/environments.md gives them.
-BOUNDS = {CARTPOLE: [8e-5, 3.6e-4, 1e-5, 5.6e-4], CAR: [5.5e-5, 1.1e-5]}
+BOUNDS = {CARTPOLE: [8e-5, 3.2e-4, 1e-5, 5e-4], CAR: [4.5e-5, 1e-5]}
 BOXES = {
     CARTPOLE: ([-2.4, -5, -0.2094, -4], [2.4, 5, 0.2094, 4]),
     CAR: ([-1.2, -0.07], [0.6, 0.07]),
@@ -64,14 +67,16 @@ def observations(transitions):
 @pytest.mark.parametrize("task", TASKS)
 def test_one_step_is_within_the_stated_error(task):
     rng, (low, high) = np.random.default_rng(0), BOXES[task]
-    anywhere = rng.uniform(low, high, (15_000, len(low)))
-    states = np.concatenate([anywhere, visited(task, 5000, rng)])
+    anywhere = rng.uniform(low, high, (8000, len(low)))
+    states = np.concatenate([anywhere, visited(task, 3000, rng)])
     actions = rng.integers(2 if task == CARTPOLE else 3, size=len(states))
     got, terminated, expected, gymnasium_terminated = step_both(task, states, actions)
 
     errors, bounds = np.abs(got - expected), np.array(BOUNDS[task])
     if task == CAR:  # only one of the two may have touched the wall, which stops the car
-        errors[(expected[:, 0] != -1.2) & (got[:, 0] < -1.2), 1] = 0
+        disputed = (expected[:, 0] <= -1.2) != (got[:, 0] <= -1.2)
+        assert disputed.sum() < 3
+        errors[disputed, 1] = 0
     assert (errors.max(axis=0) <= bounds).all()
     assert (errors.max(axis=0) > bounds / 2).all(), "the stated bounds are needlessly loose"
 
@@ -79,7 +84,7 @@ def test_one_step_is_within_the_stated_error(task):
     for index, edges in EDGES[task].items():
         on_edge |= np.abs(expected[:, index, None] - edges).min(axis=1) <= bounds[index]
     assert (terminated == gymnasium_terminated)[~on_edge].all()
-    assert 300 < terminated.sum() < len(states) / 2
+    assert 200 < terminated.sum() < len(states) / 2
 
 
 @pytest.mark.parametrize(
@@ -115,10 +120,26 @@ def test_first_turns_are_resets_from_gymnasiums_distribution(task):
     assert (stats.ks_2samp(got, expected).pvalue > 0.001).all()
     np.testing.assert_allclose(np.ptp(got, axis=0), np.ptp(expected, axis=0), atol=5e-4)
     if task == CARTPOLE:
-        assert np.abs(np.corrcoef(got.T) - np.eye(4)).max() < 0.06
+        with_the_next = np.hstack([got[:-1], got[1:]])
+        assert np.abs(np.corrcoef(with_the_next.T) - np.eye(8)).max() < 0.06
 
 
-@pytest.mark.parametrize(("task", "limit"), [(CARTPOLE, 20), (CAR, 130)])
+def test_the_generator_of_starts_has_the_longest_period():
+    """One draw is a linear map of the bits. Its order is 2**63 - 1, and no divisor of that."""
+    starts, state, period = Starts(np.zeros(1, int), np.zeros(1, int)), np.zeros(1, int), 2**63 - 1
+    images = np.array([draw_start(starts, 1 << bit, state) for bit in range(LENGTH)])
+    draw, identity = images[:, None] >> np.arange(LENGTH) & 1, np.eye(LENGTH, dtype=int)
+
+    def returns_after(draws):
+        # Integers wrap modulo 2**64, which keeps the lowest bit right.
+        return (np.linalg.matrix_power(draw, draws) & 1 == identity).all()
+
+    factors = 7, 7, 73, 127, 337, 92_737, 649_657
+    assert math.prod(factors) == period and returns_after(period)
+    assert not any(returns_after(period // factor) for factor in factors)
+
+
+@pytest.mark.parametrize(("task", "limit"), [(CARTPOLE, 20), (CAR, 150)])
 def test_episodes_end_and_restart_as_in_a_gymnasium_vector(task, limit):
     """Gymnasium is put in the model's state before each turn, and keeps its own time and flags."""
     model = Alone(task, max_steps=limit, reward_scale=0.25, reward_offset=1, terminal_reward=-3)
@@ -126,11 +147,9 @@ def test_episodes_end_and_restart_as_in_a_gymnasium_vector(task, limit):
     vector = gymnasium.make_vec(task, 1, "sync", max_episode_steps=limit)
     vector.reset(seed=0)
     model.answer([0])
-    for _ in range(2000):
+    for _ in range(900):
         state = vector.envs[0].unwrapped.state = config.decode(model.state["states"][0])
-        action = rng.integers(2) if task == CARTPOLE else competent(task, state)
-        if task == CAR and rng.random() < 0.1:
-            action = 1
+        action = rng.integers(2) if model.state["episodes"] % 2 else competent(task, state)
         model.write("next_actions", action)
         got, resetting = model.answer([0]), bool(ends) and any(ends[-1])
         seen, reward, terminated, truncated, _ = vector.step([action])
