@@ -110,6 +110,33 @@ class Table(wiring.Component):
         return m
 
 
+class Buffer(wiring.Component):
+    """A `Table` that the datapath writes too: `put` stores `given` in `put_entry`."""
+
+    LATENCY = Ram.LATENCY
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        entry, shape = range(field.depth), shape_of(field.layout)
+        reading = {"entry": In(entry), "data": Out(shape)}
+        writing = {"put": In(1), "put_entry": In(entry), "given": In(shape)}
+        super().__init__({"host": In(host_port(field)), **reading, **writing})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = Ram(width=width_of(self.field.layout), depth=self.field.depth)
+        host = self.host
+        m.d.comb += [
+            ram.read_address.eq(Mux(host.selected, host.entry, self.entry)),
+            ram.write.eq(host.write | self.put),
+            ram.write_address.eq(Mux(host.selected, host.entry, self.put_entry)),
+            ram.write_data.eq(Mux(host.selected, host.write_data, self.given)),
+            self.data.eq(ram.read_data),
+            host.read_data.eq(ram.read_data),
+        ]
+        return m
+
+
 class Queue(wiring.Component):
     """A queue that is full whenever the lane is idle. The host sees the oldest entry as entry 0.
 

@@ -15,14 +15,14 @@ class Timeline:
     """
 
     def __init__(self, m: Module, start: Value, *, spacing: int) -> None:
-        self._m, self._spacing = m, spacing
+        self._m, self.spacing = m, spacing
         self._strobes = {0: start}
 
     def at(self, cycle: int) -> Value:
         """High for one cycle, `cycle` cycles after each start."""
         while cycle not in self._strobes:
             last = max(known for known in self._strobes if known < cycle)
-            wait = min(cycle - last, self._spacing)
+            wait = min(cycle - last, self.spacing)
             wait = 1 if wait <= _LONGEST_CHAIN else wait
             self._strobes[last + wait] = self._after(self._strobes[last], wait)
         return self._strobes[cycle]
@@ -32,7 +32,7 @@ class Timeline:
 
         With `until`, it is passed on from register to register so as to be there in that cycle.
         """
-        for cycle in range(since, since + 1 if until is None else until, self._spacing):
+        for cycle in range(since, since + 1 if until is None else until, self.spacing):
             register, strobe = Signal(value.shape(), reset_less=True), self.at(cycle)
             with self._m.If(strobe):
                 self._m.d.sync += register.eq(value)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from rlfabric.models.layout import Array
 
@@ -23,6 +24,14 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     return cast(
         Callable[P, R], numba.njit(function, _nrt=False, boundscheck=True, forceinline=True)
     )
+
+
+def part(function: Callable[P, R]) -> Callable[P, R]:
+    """Compiled as a part of its callers, and plain Python if Python calls it.
+
+    It needs no entry from Python, which is slow to compile for an argument of many arrays.
+    """
+    return cast(Callable[P, R], register_jitable(_nrt=False, boundscheck=True)(function))
 
 
 def compiled_with_arrays(function: Callable[P, R]) -> Callable[P, R]:

@@ -1,0 +1,1 @@
+"""Multilayer perceptrons that train on chip, for any algorithm to build on."""
