@@ -20,3 +20,10 @@ def load_table(folder, rows, **settings):
 def external(states, actions, **settings):
     spec = {"env": {"external": {"states": states, "actions": actions, "reward_range": [-1, 1]}}}
     return rlfabric.load(spec, settings={k.replace("__", "."): v for k, v in settings.items()})
+
+
+def observing(observations, actions, **settings):
+    """An `a2c` learner on a stream."""
+    env = {"external": {"observations": observations, "actions": actions}}
+    settings = {key.replace("__", "."): value for key, value in settings.items()}
+    return rlfabric.load({"env": env}, settings=settings | {"agent.algorithm": "a2c"})

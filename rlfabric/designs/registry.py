@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+from rlfabric.designs.a2c import A2C
 from rlfabric.designs.bandit import read_bandit
 from rlfabric.designs.control import read_control
 from rlfabric.designs.design import Design
@@ -24,6 +25,7 @@ DesignReader = Callable[[str | None, Document], Design]
 LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
+    A2C.name: partial(read_control, A2C),
     TUG_OF_WAR: read_bandit,
     TILES.name: partial(read_control, TILES),
 }

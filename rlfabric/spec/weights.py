@@ -27,8 +27,8 @@ def write_weights(
     path: Path, weights: Mapping[str, Array], algorithm: str, scaling: Scaling
 ) -> Path:
     content = io.BytesIO()
-    header: dict[str, Any] = {"format_version": FORMAT_VERSION, "algorithm": algorithm}
-    np.savez_compressed(content, **header, **scaling, **weights)
+    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION, "algorithm": algorithm, **weights}
+    np.savez_compressed(content, **arrays, **scaling)
     return write_atomically(path, content.getvalue())
 
 

@@ -1,0 +1,91 @@
+"""n-step returns, found backwards through a rollout with one multiply-add for each sample."""
+
+from amaranth import Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.hdl.primitives import MultiplyAdd
+from rlfabric.hdl.storage import Queue
+from rlfabric.models.a2c.config import A2cConfig
+from rlfabric.models.actor_critic import GAMMA_BITS
+from rlfabric.models.control.transition import REWARD
+from rlfabric.models.registers import Field
+
+
+class Returns(wiring.Component):
+    """`target` is the return of an old sample, `latency` cycles after its `old_value`.
+
+    Ports:
+        prepare: Comes `Queue.LATENCY` cycles before `old_value`.
+        opens, new, new_value: With `old_value`. At a rollout's end, the new one is the successor.
+        old, value, clipped: With `target`. `value` is `old_value` again.
+    """
+
+    def __init__(self, config: A2cConfig, successors: Field) -> None:
+        self._config, self.successors = config, Queue(successors)
+        value = shape_of(config.formats.value.bits)
+        self._multiplier = MultiplyAdd(a_width=value.width, b_width=GAMMA_BITS)
+        self.latency = self._multiplier.latency + 2
+        super().__init__(
+            {
+                "prepare": In(1),
+                "opens": In(1),
+                "new": In(shape_of(config.transition)),
+                "new_value": In(value),
+                "old": In(shape_of(config.sample)),
+                "old_value": In(value),
+                "gamma": In(GAMMA_BITS),
+                "value": Out(value),
+                "target": Out(value),
+                "clipped": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.successors = queue = self.successors
+        m.submodules.multiplier = multiplier = self._multiplier
+        form, pipe = self._config.formats.value, Pipeline(m, self.prepare)
+        m.d.comb += queue.take.eq(self.prepare)
+
+        pipe.advance(Queue.LATENCY)
+        successor = Signal.like(queue.taken)
+        m.d.comb += successor.eq(
+            Mux(self.opens, self._of(m, self.new, self.new_value), queue.taken)
+        )
+        reward = successor.reward.shift_left(GAMMA_BITS + form.fraction - REWARD.fraction)
+        pipe["reward"], pipe["worth"] = reward, Mux(successor.terminated, 0, successor.worth)
+        pipe["learn"], pipe["value"] = successor.learn, self.old_value
+
+        pipe.advance()
+        m.d.comb += [
+            multiplier.a.eq(pipe["worth"]),
+            multiplier.b.eq(self.gamma),
+            multiplier.addend.eq(pipe["reward"] + Const(1 << GAMMA_BITS - 1)),
+        ]
+
+        pipe.advance(multiplier.latency)
+        target, clipped = saturate(multiplier.result.shift_right(GAMMA_BITS), form.width)
+        pipe["target"] = Mux(pipe["learn"], target, pipe["value"])
+        pipe["clipped"] = pipe["learn"] & clipped
+
+        pipe.advance()
+        m.d.comb += [
+            self.value.eq(pipe["value"]),
+            self.target.eq(pipe["target"]),
+            self.clipped.eq(pipe["valid"] & pipe["clipped"]),
+            queue.put.eq(pipe["valid"]),
+            queue.given.eq(self._of(m, self.old, self.target)),
+        ]
+        return m
+
+    def _of(self, m: Module, transition: data.View, worth: Value) -> data.View:
+        successor = Signal(shape_of(self._config.successor))
+        m.d.comb += [
+            successor[name].eq(transition[name]) for name in ("reward", "terminated", "learn")
+        ]
+        m.d.comb += successor.worth.eq(worth)
+        return successor

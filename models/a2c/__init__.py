@@ -1,0 +1,1 @@
+"""n-step advantage actor-critic on two multilayer perceptrons."""

@@ -1,0 +1,48 @@
+import pytest
+
+import rlfabric
+from rlfabric.commands.train import run_unobserved
+from rlfabric.hdl.a2c.programs import Job
+from rlfabric.sim.latency import cycles_between
+from tests.problems import observing
+
+pytestmark = pytest.mark.xdist_group("a2c")
+
+DEEP = {"agent__hidden": [9, 6], "agent__n_steps": 2}
+
+
+@pytest.mark.verilator
+@pytest.mark.parametrize(
+    ("shape", "hardware"),
+    [
+        ((3, 3), {"interleave": 1, "parallelism": 4, "lag": 0, "value_bits": 12}),
+        ((1, 1), {"interleave": 5, "parallelism": 1, "lag": 2, "value_bits": 8, "weight_bits": 16}),
+    ],
+)
+def test_awkward_shapes(shape, hardware):
+    # The second takes the types of the first, but for its waiting activations.
+    result = rlfabric.verify(observing(*shape, **DEEP, hardware=hardware), steps=40)
+    assert (result["mismatches"], result["transactions"] >= 200) == (0, True)
+
+
+@pytest.mark.verilator
+def test_parallelism_changes_the_speed_and_no_bit():
+    slow, fast = (
+        run_unobserved(observing(2, 2, **DEEP, hardware__parallelism=units), "verilator", 2000)
+        for units in (2, 8)
+    )
+    assert slow.state_sha256() == fast.state_sha256()
+    assert slow.cycles() > 1.5 * fast.cycles()
+
+
+def test_the_default_actor_never_waits():
+    agent = rlfabric.load("cartpole-a2c").config.agent
+    program = Job(agent.actor, agent.parallelism).program
+    assert all(operation.units == agent.parallelism for operation in program.operations)
+    assert program.interval == len(program.operations)
+
+
+def test_the_stated_action_latency_is_the_simulated_one():
+    design = observing(2, 2, agent__hidden=2)
+    stated = design.method.gateware(design.config.agent, physical=False).action_latency
+    assert cycles_between(design.kernel(physical=False), "transition", "choice") == stated

@@ -1,0 +1,125 @@
+"""The reference against finite differences, and the integer model against the reference."""
+
+import numpy as np
+import pytest
+import scipy.special
+
+from rlfabric import Driver
+from rlfabric.designs.precision import learnt_weights
+from rlfabric.models.a2c.reference import A2cReference
+from rlfabric.models.control.transition import (
+    FIRST_OBSERVATION,
+    LEARN,
+    OBSERVATION,
+    REWARD_COLUMN,
+    TERMINATED,
+    TRUNCATED,
+    encode,
+)
+from tests.problems import observing
+
+# Compiling the model is slow, so the tests of two hidden layers on a stream share a process.
+pytestmark = pytest.mark.xdist_group("a2c")
+
+GAMMA = 0.75
+
+
+def deep(**settings):
+    fixed = {"agent__hidden": [5, 4], "agent__gamma": GAMMA, "agent__anneal": False}
+    return observing(3, 3, **fixed | settings)
+
+
+def outputs(weights, name, observation):
+    for layer in range(3):
+        inputs = np.maximum(observation, 0) if layer else observation
+        observation = weights[f"{name}_weights{layer}"] @ inputs + weights[f"{name}_biases{layer}"]
+    return observation
+
+
+def transitions(count, seed=0):
+    rng = np.random.default_rng(seed)
+    rows = OBSERVATION.decode(OBSERVATION.encode(rng.normal(size=(count, FIRST_OBSERVATION + 3))))
+    rows[:, REWARD_COLUMN] /= 4
+    rows[:, TERMINATED:FIRST_OBSERVATION] = 0, 0, 1
+    return rows
+
+
+@pytest.mark.parametrize("ending", [None, TERMINATED, TRUNCATED])
+def test_the_references_gradients_agree_with_finite_differences(ending):
+    rate, length = 2**-19, 4
+    design = deep(
+        agent__actor_rate=rate,
+        agent__critic_rate=rate,
+        agent__advantage_limit=2,
+        agent__n_steps=length,
+        hardware__interleave=1,
+    )
+    reference = A2cReference(design.config.agent, seed=1, steps=100)
+    start = {name: values.copy() for name, values in reference.weights.items()}
+    rows = transitions(2 * length)
+    if ending:
+        rows[2, ending], rows[3, LEARN] = 1, 0
+    actions = reference.exchange(rows)
+    seen = rows[:, FIRST_OBSERVATION:]
+
+    def n_step_return(time):
+        last = 2 if ending and time < 2 else length
+        rewards = rows[time + 1 : last + 1, REWARD_COLUMN]
+        tail = 0 if rows[last, TERMINATED] else outputs(start, "critic", seen[last])[0]
+        return GAMMA ** np.arange(len(rewards) + 1) @ [*rewards, tail]
+
+    def objective(weights):
+        total = 0
+        for time in np.flatnonzero(rows[1 : length + 1, LEARN]):
+            target = n_step_return(time)
+            advantage = target - outputs(start, "critic", seen[time])[0]
+            logits = outputs(weights, "actor", seen[time])
+            total += advantage * scipy.special.log_softmax(logits)[actions[time]]
+            total -= (target - outputs(weights, "critic", seen[time])[0]) ** 2 / 2
+        return total
+
+    for name, values in start.items():
+        slopes = np.zeros(values.shape)
+        for index in np.ndindex(values.shape):
+            nudge = np.zeros(values.shape)
+            nudge[index] = 1e-6
+            above, below = (objective(start | {name: values + sign * nudge}) for sign in (1, -1))
+            slopes[index] = (above - below) / 2e-6
+        assert np.abs(slopes).max() > 1e-3
+        assert (reference.weights[name] - values) / rate == pytest.approx(slopes, abs=1e-4)
+
+
+@pytest.mark.parametrize(("lag", "tolerance"), [(0, 0.02), (3, 0.15)])
+def test_the_integer_model_follows_the_reference(lag, tolerance):
+    design = deep(agent__exploring=False, agent__n_steps=3, hardware={"interleave": 2, "lag": lag})
+    reference = A2cReference(design.config.agent, seed=1, steps=design.config.steps)
+    start = {name: values.copy() for name, values in reference.weights.items()}
+    rows = transitions(200)
+    rows[7::11, TERMINATED], rows[9::11, LEARN], rows[3::17, LEARN] = 1, 0, 0
+    driver = Driver(design, "model")
+    assert driver.exchange(encode(rows))["action"].tolist() == reference.exchange(rows).tolist()
+    for name, learnt in learnt_weights(design.config.agent, driver.read).items():
+        moved = np.linalg.norm(reference.weights[name] - start[name])
+        assert np.linalg.norm(learnt - reference.weights[name]) < tolerance * moved
+
+
+def test_a_run_in_pieces_equals_a_whole_one():
+    design = deep(agent__n_steps=3, hardware={"interleave": 5, "lag": 3})
+    inputs = design.config.stimulus(300, np.random.default_rng(0))
+    whole, pieces = Driver(design, "model"), Driver(design, "model")
+    whole.exchange(inputs)
+    for piece in np.split(inputs, [1, 3, 70, 71, 203]):
+        pieces.exchange(piece)
+    assert whole.state_sha256() == pieces.state_sha256()
+
+
+def test_values_that_do_not_fit_are_clipped_and_counted():
+    design = deep()
+    driver, highest = Driver(design, "model"), design.config.agent.formats.weight.bits.highest
+    for layer in range(3):
+        driver.write(f"actor_weights{layer}", highest)
+    driver.exchange(design.transitions([1, 1, 1]))
+    # The new observation passes 16 in every neuron. The empty old sample only meets the biases.
+    assert driver.read("actor_activations_saturations") >= 5 + 4
+    assert driver.read("actor_outputs_saturations") >= 3
+    assert driver.read("critic_activations_saturations") == 0

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import rlfabric
+from rlfabric import InputError
+from tests.problems import observing
+
+
+def a2c(name="CartPole-v1", **settings):
+    settings = {key.replace("__", "."): value for key, value in settings.items()}
+    return rlfabric.load(name, settings={"agent.algorithm": "a2c"} | settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "on_chip"),
+    [
+        ("CartPole-v1", {}, True),
+        ("CartPole-v0", {}, True),
+        ("MountainCar-v0", {}, True),
+        ("CartPole-v1", {"env__on_chip": False}, False),
+        ("CartPole-v1", {"env__options": {"sutton_barto_reward": True}}, False),
+        ("Acrobot-v1", {}, False),
+    ],
+)
+def test_only_an_unchanged_bundled_task_is_on_chip(name, settings, on_chip):
+    design = a2c(name, **settings)
+    assert design.config.has_streams != on_chip
+    again = rlfabric.load(design.spec)
+    assert (again.spec, again.design_id) == (design.spec, design.design_id)
+
+
+def test_a_box_is_scaled_to_the_span():
+    design = a2c("Acrobot-v1")
+    assert design.shaping.observation(design.task.high) == pytest.approx(2)
+    assert design.shaping.reward(-1, False) == -(2**-6)
+
+
+def test_a_steady_positive_reward_becomes_a_penalty_of_the_same_worth():
+    design = a2c(env__options={"sutton_barto_reward": False})
+    shaping, gamma = design.shaping, design.spec["agent"]["gamma"]
+    assert shaping.reward(1, False) == pytest.approx(0)
+    for length in (1, 10, 200):
+        discounts, last = gamma ** np.arange(length), np.arange(length) == length - 1
+        shaped = discounts @ shaping.reward(np.ones(length), last)
+        assert shaped == pytest.approx((discounts.sum() - 1 / (1 - gamma)) * shaping.reward_scale)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("CartPole-v1", {"agent__algorithm": "q-learning"}, "set agent.algorithm to a2c"),
+        ("FrozenLake-v1", {}, "not a Box; use actor-critic"),
+        ("Pendulum-v1", {}, "not a Discrete one"),
+        ("machine-repair", {"agent": {"algorithm": "a2c"}}, "a table has finite states"),
+        ("Acrobot-v1", {"env__on_chip": True}, "env.on_chip: only CartPole and MountainCar"),
+        ("CartPole-v1", {"env__observation_scale": [1, 2]}, "has 2 values, and there are 4"),
+        ("CartPole-v1", {"env__terminal_reward": -100}, "env.terminal_reward: -100 is outside"),
+        ("CartPole-v1", {"agent__actor_rate": 0.001}, "the nearest is 1/1024"),
+        ("CartPole-v1", {"agent__critic_rate": 0.5}, "critic_rate: 0.5 is outside"),
+        ("CartPole-v1", {"agent__critic_rate": 0}, "set agent.learning"),
+        ("CartPole-v1", {"agent__gamma": 0.99999}, "too near 1"),
+        ("CartPole-v1", {"agent__hidden": []}, "at least 1 item"),
+        ("CartPole-v1", {"agent__hidden": [512, 512]}, "past the limit"),
+        ("CartPole-v1", {"agent__alpha": 0.5}, "unknown key"),
+        ("CartPole-v1", {"hardware__parallelism": 12}, "use 8"),
+        ("CartPole-v1", {"hardware__weight_bits": 12}, "choose from 18 to 36"),
+        ("CartPole-v1", {"hardware__fraction_bits": 15}, "choose from 1 to 14"),
+    ],
+)
+def test_bad_specs_name_the_cause(name, settings, message):
+    with pytest.raises(InputError, match=message):
+        a2c(name, **settings)
+
+
+@pytest.mark.parametrize(
+    ("observation", "message"),
+    [([0, np.nan], "NaN"), ([0, 9], "out of range"), ([0, 0, 0], "rows of 2 observations")],
+)
+def test_a_stream_refuses_what_it_cannot_carry(observation, message):
+    with pytest.raises(InputError, match=message):
+        observing(2, 2).transitions(observation)
