@@ -21,6 +21,7 @@ class Column:
     heading: str
     style: str | None = None  # of a number
     scale: float = 1
+    optional: bool = False  # it is left out if no row has it
 
 
 LABELS = (
@@ -37,11 +38,14 @@ FIGURES = (
     Column("dsp", "DSP", ".0f"),
     Column("fmax_mhz", "Fmax MHz", ".1f"),
     Column("clock_mhz", "Clock MHz", ".4g"),
-    Column("updates_per_second", "M updates/s", ".1f", 1e-6),
+    Column("updates_per_second", "M updates/s", ".2f", 1e-6),
     Column("latency_cycles", "Latency", ".0f"),
     Column("gap", "Gap %", ".2f", 100),
+    Column("mean_return", "Return", ".4g", optional=True),
+    Column("action_latency_ns", "Action ns", ".0f", optional=True),
+    Column("multiplier_utilisation", "DSP use %", ".0f", 100, optional=True),
+    Column("seconds_to_solve", "Solved in ms", ".3g", 1e3, optional=True),
 )
-COLUMNS = LABELS + FIGURES
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -74,6 +78,14 @@ def rows_of(records: Iterable[Record]) -> list[Row]:
     ]
 
 
+def _columns(rows: Sequence[Row]) -> list[Column]:
+    return [
+        column
+        for column in LABELS + FIGURES
+        if not column.optional or any(row[column.key] is not None for row in rows)
+    ]
+
+
 def _cells(rows: Sequence[Row], escape: Callable[[str], str]) -> list[list[str]]:
     def cell(row: Row, column: Column) -> str:
         value = row[column.key]
@@ -83,8 +95,8 @@ def _cells(rows: Sequence[Row], escape: Callable[[str], str]) -> list[list[str]]
             return format(value * column.scale, column.style)
         return escape("".join(each if each.isprintable() else " " for each in value))
 
-    headings = [escape(column.heading) for column in COLUMNS]
-    return [headings, *([cell(row, column) for column in COLUMNS] for row in rows)]
+    headings = [escape(column.heading) for column in _columns(rows)]
+    return [headings, *([cell(row, column) for column in _columns(rows)] for row in rows)]
 
 
 def _legend(rows: Sequence[Row]) -> str:
@@ -107,13 +119,13 @@ def _text(rows: Sequence[Row]) -> str:
         space = " " * (width - cell_len(text))
         return space + text if column.style else text + space
 
-    lines = ["  ".join(map(padded, line, widths, COLUMNS)).rstrip() for line in cells]
+    lines = ["  ".join(map(padded, line, widths, _columns(rows))).rstrip() for line in cells]
     return "\n".join([*lines, _legend(rows)])
 
 
 def _markdown(rows: Sequence[Row]) -> str:
     cells = _cells(rows, lambda text: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text))
-    cells.insert(1, ["--:" if column.style else "---" for column in COLUMNS])
+    cells.insert(1, ["--:" if column.style else "---" for column in _columns(rows)])
     return "\n".join([*(f"| {' | '.join(line)} |" for line in cells), "", _legend(rows)])
 
 
@@ -122,8 +134,8 @@ def _latex(rows: Sequence[Row]) -> str:
         return text.translate(str.maketrans(_LATEX))
 
     heading, *body = (" & ".join(line) + r" \\" for line in _cells(rows, escape))
-    alignment = "".join("r" if column.style else "l" for column in COLUMNS)
-    legend = rf"\multicolumn{{{len(COLUMNS)}}}{{l}}{{\footnotesize {escape(_legend(rows))}}}"
+    alignment = "".join("r" if column.style else "l" for column in _columns(rows))
+    legend = rf"\multicolumn{{{len(_columns(rows))}}}{{l}}{{\footnotesize {escape(_legend(rows))}}}"
     begin, end = rf"\begin{{tabular}}{{{alignment}}}", r"\end{tabular}"
     return "\n".join([begin, r"\toprule", heading, r"\midrule", *body, r"\bottomrule", legend, end])
 

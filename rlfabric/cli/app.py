@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,10 +47,14 @@ def _show(
     print(json.dumps(result) if as_json else summarise(result))
 
 
-def _settings(pairs: list[str] | None) -> dict[str, Any]:
+def _call(
+    command: str, spec: str | None, pairs: list[str] | None, **options: Any
+) -> Callable[[], Any]:
     from rlfabric.spec.document import parse_settings
 
-    return parse_settings(pairs or [])
+    return partial(
+        getattr(rlfabric, command), spec, settings=parse_settings(pairs or []), **options
+    )
 
 
 @app.command()
@@ -64,12 +69,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Verify, train, build, record, and print the comparison table."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
-    _show(
-        lambda: rlfabric.run(spec, board=board, clock_mhz=clock, steps=steps, seed=seed, **shared),
-        lambda result: summaries.run(result, rlfabric.survey_table(out=out)),
-        as_json,
-    )
+    call = _call("run", spec, pairs, board=board, clock_mhz=clock, steps=steps, seed=seed, out=out)
+    _show(call, lambda result: summaries.run(result, rlfabric.survey_table(out=out)), as_json)
 
 
 @app.command()
@@ -82,12 +83,8 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the gateware against its golden model, with cocotb on Verilator."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
-    _show(
-        lambda: rlfabric.verify(spec, steps=steps, waveform=waveform, **shared),
-        summaries.verify,
-        as_json,
-    )
+    call = _call("verify", spec, pairs, steps=steps, waveform=waveform, out=out)
+    _show(call, summaries.verify, as_json)
 
 
 @app.command()
@@ -97,19 +94,24 @@ def train(
     steps: Steps = None,
     seed: Seed = None,
     stop_at: Annotated[str | None, Option(metavar="N", help="Stop within the schedules.")] = None,
+    reference: Annotated[
+        bool, Option("--reference", help="Run the floating-point reference beside an actor-critic.")
+    ] = False,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="Start an actor-critic from this .npz.")
+    ] = None,
+    inference: Annotated[
+        bool, Option("--inference", help="Act greedily, and change no weight.")
+    ] = False,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
 ) -> None:
     """Train, score the policy and draw the plots."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
-    _show(
-        lambda: rlfabric.train(
-            spec, backend=backend, steps=steps, seed=seed, stop_at=stop_at, **shared
-        ),
-        summaries.train,
-        as_json,
-    )
+    length = {"steps": steps, "seed": seed, "stop_at": stop_at}
+    learner = {"reference": reference, "weights": weights, "inference": inference}
+    call = _call("train", spec, pairs, backend=backend, out=out, **length, **learner)
+    _show(call, summaries.train, as_json)
 
 
 @app.command()
@@ -122,11 +124,8 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build a bitstream and add its record to the database."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out}
     _show(
-        lambda: rlfabric.build(spec, board=board, clock_mhz=clock, **shared),
-        summaries.build,
-        as_json,
+        _call("build", spec, pairs, board=board, clock_mhz=clock, out=out), summaries.build, as_json
     )
 
 
@@ -148,13 +147,9 @@ def entropy(
     as_json: Json = False,
 ) -> None:
     """Sample a lattice in the timing simulator, and test its statistics."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out, "seed": seed}
-    shared |= {"jitter_ps": jitter, "mismatch_ps": mismatch, "skew_ps": skew, "equal_delays": equal}
-    _show(
-        lambda: rlfabric.entropy(spec, board=board, clock_mhz=clock, samples=samples, **shared),
-        summaries.entropy,
-        as_json,
-    )
+    sampling = {"board": board, "clock_mhz": clock, "samples": samples, "seed": seed}
+    delays = {"jitter_ps": jitter, "mismatch_ps": mismatch, "skew_ps": skew, "equal_delays": equal}
+    _show(_call("entropy", spec, pairs, out=out, **sampling, **delays), summaries.entropy, as_json)
 
 
 @app.command()
@@ -182,13 +177,9 @@ def bandit(
     as_json: Json = False,
 ) -> None:
     """Measure how soon a rule finds the best arm of a bandit, and its regret."""
-    shared: dict[str, Any] = {"settings": _settings(pairs), "out": out, "seed": seed}
-    shared |= {"rule": rule or [], "runs": runs, "plays": plays, "backend": backend}
-    _show(
-        lambda: rlfabric.bandit(spec, arms=arms, probabilities=probabilities, **shared),
-        summaries.bandit,
-        as_json,
-    )
+    problem = {"arms": arms, "probabilities": probabilities, "seed": seed}
+    study = {"rule": rule or [], "runs": runs, "plays": plays, "backend": backend}
+    _show(_call("bandit", spec, pairs, out=out, **problem, **study), summaries.bandit, as_json)
 
 
 @survey.command()

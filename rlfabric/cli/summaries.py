@@ -8,6 +8,7 @@ Result = dict[str, Any]
 _LANE_FIGURES = {
     "gap": "gap from the optimum {:.2%}",
     "mean_return": "mean greedy return {:.4g}",
+    "steps_to_solve": "solved after {:,} steps",
     "saturations": "{:,} saturations",
     "regret": "regret {:,.1f}",
     "correct_share": "{:.1%} of plays on a best arm",
@@ -32,16 +33,35 @@ def verify(result: Result) -> str:
     return "\n".join([*lines, *_stand_in(result), *waveform])
 
 
+def _figures(lane: Result) -> str:
+    return ", ".join(
+        text.format(lane[key]) for key, text in _LANE_FIGURES.items() if lane.get(key) is not None
+    )
+
+
+def _tensors(lane: Result) -> list[str]:
+    line = "    {:<20}{:>24}{:>24}{:>13}"
+    return [
+        line.format("Tensor", "Range in floating point", "Format", "Saturations"),
+        *(
+            line.format(
+                name,
+                "{min:.3g} to {max:.3g}".format(**row),
+                f"±{-row['lowest']:g} in {row['bits']} bits",
+                f"{row['saturations'] or 0:,}",
+            )
+            for name, row in lane["tensors"].items()
+        ),
+    ]
+
+
 def train(result: Result) -> str:
     cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
     lines = [f"Trained on {result['backend']} (simulated): {result['steps']:,} steps{cycles}."]
     for lane in result["lanes"]:
-        shown = [
-            text.format(lane[key])
-            for key, text in _LANE_FIGURES.items()
-            if lane.get(key) is not None
-        ]
-        lines.append(f"  seed {lane['seed']}: {', '.join(shown)}")
+        lines.append(f"  seed {lane['seed']}: {_figures(lane)}")
+        if lane["reference"]:
+            lines += [f"  in floating point: {_figures(lane['reference'])}", *_tensors(lane)]
     return "\n".join(
         [*lines, *_stand_in(result), *(f"  {path}" for path in result["files"].values())]
     )

@@ -16,12 +16,19 @@ from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically
+from rlfabric.hdl.core import Core
+from rlfabric.sim.latency import cycles_between
 from rlfabric.sim.verilator import VERILATOR
 from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
 from rlfabric.survey.record import Record
 
-_TIMED_STEPS = 100_000
+_TIMED_STEPS, _TIMED_CYCLES = 100_000, 2_000_000  # whichever is reached first
+_OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
+_ALWAYS_REPORTED = (
+    *("channels", "samples_per_second", "action_latency_cycles", "action_latency_ns"),
+    *("multiplier_utilisation", "seconds_to_solve"),
+)
 
 
 def build(
@@ -48,8 +55,9 @@ def build_and_record(
 ) -> Result:
     """`quality` is what is known of how well the design learns."""
     check_memory(design.config, board)
-    routed = build_bitstream(design.core(physical=True), board, clock_mhz=clock_mhz)
-    figures = _figures(design, routed)
+    core = design.core(physical=True)
+    routed = build_bitstream(core, board, clock_mhz=clock_mhz)
+    figures = _figures(design, routed, core, quality)
     record = Record(
         name=design.name,
         algorithm=design.algorithm,
@@ -75,8 +83,7 @@ def build_and_record(
         "design_id": design.design_id,
         "board": board.name,
         "lattice_stand_in": design.simulated_entropy,
-        "channels": None,
-        "samples_per_second": None,
+        **dict.fromkeys(_ALWAYS_REPORTED),
         "bitstream": str(bitstream),
         **{name: figure.value for name, figure in figures.items()},
         "provenance": {name: str(figure.provenance) for name, figure in figures.items()},
@@ -85,29 +92,45 @@ def build_and_record(
     }
 
 
-def _figures(design: Design, routed: Routed) -> dict[str, Figure]:
-    driver, cycles = Driver(design), [0]
+def _figures(
+    design: Design, routed: Routed, core: Core, quality: Mapping[str, Figure]
+) -> dict[str, Figure]:
+    config, driver, cycles = design.config, Driver(design), [0]
+    timed = min(_TIMED_STEPS, _TIMED_CYCLES // core.interval)
     # The first step may have to wait for a lattice to start, so it is not counted.
-    for steps in (1, 1, _TIMED_STEPS):
-        next(advance(driver, design.config, steps, interval=steps))
+    for steps in (1, 1, timed):
+        next(advance(driver, config, steps, interval=steps))
         cycles.append(driver.cycles() or 0)
-    latency, per_clock = cycles[2] - cycles[1], _TIMED_STEPS / (cycles[3] - cycles[2])
+    per_clock = timed / (cycles[3] - cycles[2])
+    simulated = {"updates_per_clock": per_clock, "latency_cycles": cycles[2] - cycles[1]}
+    if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
+        kernel = design.kernel(physical=False)
+        simulated["action_latency_cycles"] = cycles_between(kernel, *_OBSERVATION_TO_ACTION)
+
+    lane_rate = routed.clock_mhz * 1e6 * per_clock
     post_route = {
         **routed.resources,
         "clock_mhz": routed.clock_mhz,
         "fmax_mhz": routed.fmax_mhz,
-        "updates_per_second": routed.clock_mhz * 1e6 * per_clock * design.config.lanes,
+        "updates_per_second": lane_rate * config.lanes,
     }
-    if lattice := design.config.lattice:
-        channels = lattice.channels * design.config.lanes
+    if cycles_to_act := simulated.get("action_latency_cycles"):
+        post_route["action_latency_ns"] = cycles_to_act * 1e3 / routed.clock_mhz
+    if config.multiplications and (multipliers := routed.resources["dsp"]):
+        needed = config.multiplications * per_clock * config.lanes
+        post_route["multiplier_utilisation"] = needed / multipliers
+    # With a stream, the pace is the environment's and not the clock's.
+    if "steps_to_solve" in quality and not config.input:
+        post_route["seconds_to_solve"] = quality["steps_to_solve"].value / lane_rate
+    if config.lattice:
+        channels = config.lattice.channels * config.lanes
         post_route |= {
             "channels": channels,
             "samples_per_second": channels * routed.clock_mhz * 1e6,
         }
     return {
         **{name: Figure(value, Provenance.POST_ROUTE) for name, value in post_route.items()},
-        "updates_per_clock": Figure(per_clock, Provenance.SIMULATED),
-        "latency_cycles": Figure(latency, Provenance.SIMULATED),
+        **{name: Figure(value, Provenance.SIMULATED) for name, value in simulated.items()},
     }
 
 

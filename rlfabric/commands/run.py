@@ -37,7 +37,7 @@ def run(
     _check_against_model(design, trained)
     quality = {
         name: Figure(trained[name], Provenance.SIMULATED)
-        for name in ("gap", "mean_return", "steps")
+        for name in ("gap", "mean_return", "steps", "steps_to_solve")
         if trained[name] is not None
     }
     built = build_and_record(design, target, clock_mhz, folder, quality=quality)

@@ -1,0 +1,43 @@
+"""A user's own environment, with the faults that such environments have."""
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict, Discrete
+
+SPACES = {
+    "box": Box(-5.0, 15.0, (2, 1)),
+    "unbounded": Box(-np.inf, np.inf, (2, 1)),
+    "dict": Dict({"side": Discrete(2)}),
+    "image": Box(0, 255, (84, 84), np.uint8),
+}
+
+
+class Sides(gymnasium.Env):
+    """Action 1 earns 10 if the first observation is below 5, and action 2 if it is above."""
+
+    def __init__(self, space="box", continuous=False, late=None, late_reward=None, crash=False):
+        self.observation_space = SPACES[space]
+        self.action_space = Box(-1, 1) if continuous else Discrete(2, start=1)
+        self.late, self.late_reward, self.crash, self.made = late, late_reward, crash, 0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self._observe(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action) and not self.crash, "the plant fell over"
+        reward = 10.0 * (action == 1 + (self.seen[0, 0] > 5))
+        return self._observe(), self._or_late(self.late_reward, reward), False, False, {}
+
+    def _observe(self):
+        self.made += 1
+        self.seen = self.np_random.choice([-3.0, 13.0], (2, 1))
+        self.seen[1] = self._or_late(self.late, self.seen[1])
+        return self.seen
+
+    def _or_late(self, late, usual):
+        """Only after the random play that sets the scales."""
+        return float(late) if late is not None and self.made > 4500 else usual
+
+
+gymnasium.register("Sides-v0", Sides, max_episode_steps=10, reward_threshold=95)
