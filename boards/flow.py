@@ -21,6 +21,7 @@ from rlfabric.models.config import Config
 PLACER_SEEDS = 3
 LARGE_FLIP_FLOPS = 12_000  # with fewer, the default placer and router give a faster clock
 SDF = "delays.sdf"
+_NEARLY_FULL = 0.85
 _RETRY_MARGINS = 0.97, 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
@@ -144,10 +145,12 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     options = [*_placer_inputs(board), "--seed", str(seed), "-l", "nextpnr.log"]
     # A miss is read from the report, which nextpnr would not write if it stopped at one.
     options += ["--timing-allow-fail", "--report", "report.json"]
-    # On a nearly full device, the placer would otherwise search for hours.
-    options += ["--placer-heap-cell-placement-timeout", "500"]
     options += [board.family.layout_option, "layout.txt"]
     utilization = _read(synthesised / "packed.json")["utilization"]
+    cells = utilization[board.family.cells["lut"]]
+    if cells["used"] > _NEARLY_FULL * cells["available"]:
+        # The placer would otherwise search for hours. With more room, this gives up too soon.
+        options += ["--placer-heap-cell-placement-timeout", "500"]
     if _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS:
         options += board.family.large_options
     if config.lattice:

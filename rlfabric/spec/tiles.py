@@ -57,10 +57,10 @@ _TUNED: dict[str | None, dict[str, dict[str, Any]]] = {
             "bins": [8],
             "tile_dimensions": 2,
             "gamma": 1 - 2**-7,
-            "actor_rate": 4.0,
+            "actor_rate": 2.0,
             "critic_rate": 2**-3,
         },
-        "train": {"steps": 1 << 20},
+        "train": {"steps": 1 << 19},
     },
 }
 
