@@ -1,5 +1,6 @@
 """The keys of a tile-coded actor-critic, their defaults, and the way from them to its config."""
 
+from math import ceil
 from typing import Annotated, Any
 
 import numpy as np
@@ -71,15 +72,15 @@ def tile_defaults(task: str | None, observations: int) -> dict[str, dict[str, An
 
 def _by_size(observations: int) -> dict[str, dict[str, Any]]:
     """Each observation is in eight tilings or more, as far as MAX_TILINGS allows."""
-    dimensions = min(observations, 4)
-    tilings = min(1 << (8 * observations // dimensions - 1).bit_length(), MAX_TILINGS)
+    dimensions = min(observations, 3)
+    tilings = min(1 << (ceil(8 * observations / dimensions) - 1).bit_length(), MAX_TILINGS)
     return {
         "agent": {
             "tilings": tilings,
             "bins": [8],
             "tile_dimensions": dimensions,
-            "actor_rate": 4.0,
-            "critic_rate": 2**-3,
+            "actor_rate": 8.0,
+            "critic_rate": 2**-2,
         },
         "train": {"steps": 1 << 18},
     }
