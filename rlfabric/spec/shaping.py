@@ -12,7 +12,6 @@ from rlfabric.models.control.transition import (
     LEARN,
     REWARD,
     REWARD_COLUMN,
-    SPAN,
     TERMINATED,
     Shaping,
 )
@@ -25,6 +24,7 @@ from rlfabric.spec.task import Task
 KEYS = tuple(Shaping.__dataclass_fields__)
 NEUTRAL: dict[str, Any] = dict.fromkeys(KEYS, 0.0) | {"observation_scale": 1.0, "reward_scale": 1.0}
 _SAMPLED_STEPS = 4000
+_WIDEST_BOX = 4  # once scaled, on either side, however little of it random play reaches
 
 
 def read_shaping(
@@ -48,7 +48,7 @@ def read_shaping(
 
 
 def derived_shaping(task: Task, env: ControlEnv, gamma: float, max_steps: int) -> dict[str, Any]:
-    """Observations come to span ±SPAN and returns about ±1. It is the same for every seed."""
+    """What random play meets comes to span ±1, and so do returns. It is alike for every seed."""
     pool, rng = Pool(task, 1, max_steps=max_steps, seed=[0]), np.random.default_rng(0)
     actions = rng.integers(task.actions, size=(_SAMPLED_STEPS, 1))
     rows = np.concatenate([pool.step([0], action) for action in actions])
@@ -56,10 +56,11 @@ def derived_shaping(task: Task, env: ControlEnv, gamma: float, max_steps: int) -
     bounded = np.isfinite(task.low) & np.isfinite(task.high)
     low = np.where(bounded, task.low, seen.min(axis=0))
     high = np.where(bounded, task.high, seen.max(axis=0))
-    reach = np.where(high > low, (high - low) / 2, SPAN)
+    middle = (low + high) / 2
+    reach = np.maximum(np.abs(seen - middle).max(axis=0), (high - middle) / _WIDEST_BOX)
     return {
-        "observation_offset": (low + high) / 2,
-        "observation_scale": SPAN / reach,
+        "observation_offset": middle,
+        "observation_scale": 1 / np.where(reach > 0, reach, 1),
         **_reward_shaping(rows[rows[:, LEARN] > 0], gamma, env.reward_scale),
     }
 

@@ -42,7 +42,7 @@ def test_a_users_environment_is_learnt_and_scored_unshaped(trained):
 def test_each_tensor_has_its_range_and_saturations(trained):
     assert trained["saturations"] == 0
     observations = trained["tensors"]["observations"]
-    assert (observations["min"], observations["max"]) == pytest.approx((-1.6, 1.6))
+    assert (observations["min"], observations["max"]) == pytest.approx((-1, 1))
     for row in trained["tensors"].values():
         assert row["lowest"] < row["min"] < row["max"] < row["highest"]
 
