@@ -1,10 +1,10 @@
 """n-step returns, found backwards through a rollout with one multiply-add for each sample."""
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.primitives import MultiplyAdd
@@ -64,11 +64,11 @@ class Returns(wiring.Component):
         m.d.comb += [
             multiplier.a.eq(pipe["worth"]),
             multiplier.b.eq(self.gamma),
-            multiplier.addend.eq(pipe["reward"] + Const(1 << GAMMA_BITS - 1)),
+            multiplier.addend.eq(pipe["reward"]),
         ]
 
         pipe.advance(multiplier.latency)
-        target, clipped = saturate(multiplier.result.shift_right(GAMMA_BITS), form.width)
+        target, clipped = saturate(rounded(multiplier.result, GAMMA_BITS), form.width)
         pipe["target"] = Mux(pipe["learn"], target, pipe["value"])
         pipe["clipped"] = pipe["learn"] & clipped
 

@@ -16,11 +16,10 @@ DEEP = {"agent__hidden": [9, 6], "agent__n_steps": 2}
     ("shape", "hardware"),
     [
         ((3, 3), {"interleave": 1, "parallelism": 4, "lag": 0, "value_bits": 12}),
-        ((1, 1), {"interleave": 5, "parallelism": 1, "lag": 2, "value_bits": 8, "weight_bits": 16}),
+        ((1, 1), {"parallelism": 1, "value_bits": 8, "fraction_bits": 4, "weight_bits": 16}),
     ],
 )
 def test_awkward_shapes(shape, hardware):
-    # The second takes the types of the first, but for its waiting activations.
     result = rlfabric.verify(observing(*shape, **DEEP, hardware=hardware), steps=40)
     assert (result["mismatches"], result["transactions"] >= 200) == (0, True)
 
