@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import rlfabric
+from rlfabric.designs.q_learning import read_tabular
 from rlfabric.designs.registry import LEARNERS
-from rlfabric.designs.tabular import read_tabular
 from rlfabric.spec.locate import examples
 
 ROOT = Path(__file__).parents[1]

@@ -19,13 +19,21 @@ class Environment(wiring.Component):
     """`step` gives the next environment its turn, and its transition follows `LATENCY` cycles on.
 
     Each transition must be answered on `actions`, in order, before that environment's next turn.
+    With `shows_acting_state`, the state in which that action will be taken comes with it.
     Unless it is `physical`, the MDP's tables are left for the host to write.
     """
 
     LATENCY = Queue.LATENCY + 2 * Table.LATENCY + 1
 
-    def __init__(self, config: EnvironmentConfig, transition: Record, *, physical: bool) -> None:
-        self._config = config
+    def __init__(
+        self,
+        config: EnvironmentConfig,
+        transition: Record,
+        *,
+        shows_acting_state: bool,
+        physical: bool,
+    ) -> None:
+        self._config, self._shows_acting_state = config, shows_acting_state
         fields = {field.name: field for field in config.fields()}
         self._generator = Generator(fields["environment_generator"])
         self._episodes = Queue(fields["environments"])
@@ -42,6 +50,7 @@ class Environment(wiring.Component):
             {
                 "step": In(1),
                 "transitions": Out(flow(transition)),
+                "acting_state": Out(config.state.width),
                 "actions": In(flow({"action": transition["action"]})),
             }
         )
@@ -97,6 +106,7 @@ class Environment(wiring.Component):
             self._episodes.given.state.eq(Mux(ended, pipe["first"], outcome.next_state)),
             self._episodes.given.age.eq(Mux(ended, 0, pipe["age"])),
         ]
+        pipe["acting_state"] = self._episodes.given.state
 
         pipe.advance(Table.LATENCY)
         transition, terminated = self.transitions.payload, pipe["outcome"].terminated
@@ -110,3 +120,5 @@ class Environment(wiring.Component):
             transition.truncated.eq(pipe["out_of_time"] & ~terminated),
             transition.learn.eq(1),
         ]
+        if self._shows_acting_state:
+            m.d.comb += self.acting_state.eq(pipe["acting_state"])

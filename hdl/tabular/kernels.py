@@ -7,19 +7,25 @@ from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.storage import Register
 from rlfabric.hdl.tabular.environment import Environment
-from rlfabric.hdl.tabular.learner import Learner
-from rlfabric.hdl.tabular.rules import RuleStage
+from rlfabric.hdl.tabular.seam import LearnerGateware
 from rlfabric.models.tabular.config import ClosedLoopConfig, StreamConfig
 
 
 class ClosedLoopKernel(Kernel):
     """One update a clock cycle, given enough environments and lag to fill the two loops."""
 
-    def __init__(self, config: ClosedLoopConfig, rule: RuleStage, *, physical: bool) -> None:
-        self._learner = learner = Learner(
-            config.learner, rule, lead=Environment.LATENCY, physical=physical
+    def __init__(
+        self, config: ClosedLoopConfig, gateware: LearnerGateware, *, physical: bool
+    ) -> None:
+        self._learner = learner = gateware(
+            config.learner, lead=Environment.LATENCY, physical=physical
         )
-        self._env = Environment(config.environment, config.learner.transition, physical=physical)
+        self._env = Environment(
+            config.environment,
+            config.learner.transition,
+            shows_acting_state=learner.NEEDS_ACTING_STATE,
+            physical=physical,
+        )
         turn = learner.action_latency + 1
         super().__init__(
             config,
@@ -35,6 +41,8 @@ class ClosedLoopKernel(Kernel):
         m.d.comb += [env.step.eq(self.step.valid), learner.step.eq(self.step.valid)]
         wiring.connect(m, env.transitions, learner.transitions)
         wiring.connect(m, learner.actions, env.actions)
+        if learner.NEEDS_ACTING_STATE:
+            m.d.comb += learner.acting_state.eq(env.acting_state)
         learner.entropy.attach(m, self)
         wiring.connect(m, learner.probes, wiring.flipped(self.probes))
         return m
@@ -43,9 +51,9 @@ class ClosedLoopKernel(Kernel):
 class StreamKernel(Kernel):
     """Checks each transition's range before the learner sees it."""
 
-    def __init__(self, config: StreamConfig, rule: RuleStage, *, physical: bool) -> None:
+    def __init__(self, config: StreamConfig, gateware: LearnerGateware, *, physical: bool) -> None:
         self._config = config.learner
-        self._learner = learner = Learner(config.learner, rule, lead=1, physical=physical)
+        self._learner = learner = gateware(config.learner, lead=1, physical=physical)
         self._rejected = Register(config.registers["rejected"])
         super().__init__(
             config,
@@ -76,6 +84,8 @@ class StreamKernel(Kernel):
             m.d.comb += checked.learn.eq(0)
         with m.If(pipe["lost"]):
             m.d.comb += checked.next_state.eq(0)
+        if learner.NEEDS_ACTING_STATE:
+            m.d.comb += learner.acting_state.eq(checked.next_state)
         wiring.connect(m, learner.actions, wiring.flipped(self.result))
         learner.entropy.attach(m, self)
         wiring.connect(m, learner.probes, wiring.flipped(self.probes))

@@ -1,59 +1,45 @@
-"""A tabular learner: transitions in, actions out, and one update for each."""
+"""A learner with one Q table: transitions in, actions out, and one update for each."""
 
 from amaranth import Module, Mux, Signal, Value
-from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl import policy
 from rlfabric.hdl.entropy.source import Entropy
-from rlfabric.hdl.kernel import Stored, probe_ports
-from rlfabric.hdl.layout import flow, shape_of
+from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.schedule import Schedule
 from rlfabric.hdl.storage import Queue, Register
 from rlfabric.hdl.tabular.rules import RuleStage
+from rlfabric.hdl.tabular.seam import Learner
 from rlfabric.hdl.tabular.statistics import Statistics
 from rlfabric.hdl.tabular.table import QTable
 from rlfabric.hdl.tabular.target import Target, rounding_noise
-from rlfabric.models.tabular.config import (
+from rlfabric.models.tabular.q_config import (
     ACTION_DRAW,
     EXPLORE_DRAW,
     TARGET_DRAW,
     UPDATE_DRAW,
-    LearnerConfig,
+    QConfig,
 )
 
 
-class Learner(wiring.Component):
+class QLearner(Learner):
     """With a lag, a step applies the oldest waiting update, reads its row, and queues its own.
 
     Each step reads exactly when its own update lands, so the result is the same however the steps
     are spaced. With no lag, a step reads and then updates, and must finish before the next reads.
-
-    Ports:
-        step: Comes exactly `lead` cycles before each transition, so that the waiting update can
-            be applied while the transition is still being made.
-        transitions, actions: One action for each transition.
-
-    Attributes:
-        action_latency: Clock cycles from `step` to its action.
-        latency: Clock cycles from `step` until all of its effects are stored.
-        interval: The least number of clock cycles from one step to the next.
     """
 
-    def __init__(
-        self, config: LearnerConfig, rule: RuleStage, *, lead: int, physical: bool
-    ) -> None:
+    def __init__(self, config: QConfig, *, rule: RuleStage, lead: int, physical: bool) -> None:
         self._config, self._rule, self._lead = config, rule, lead
         self._target = Target(config)
         fields = {field.name: field for field in config.fields()}
         self.entropy = Entropy(config.entropy, physical=physical)
         self._schedule = Schedule(fields)
-        self._table = QTable(config, fields["q"])
+        self._table = QTable(fields["q"])
         self._gamma = Register(fields["gamma"])
         self._statistics = Statistics(config, fields)
         self._pending = Queue(fields["pending"]) if config.lag else None
-        self.stored: list[Stored] = [
+        self.stored = [
             *self.entropy.stored,
             self._table,
             self._gamma,
@@ -75,14 +61,7 @@ class Learner(wiring.Component):
             self.latency = target_stage + QTable.UPDATE_LATENCY + 1
             self.interval = self.latency - 1 - self._read_stage
         assert self._draw_stage + self.entropy.LATENCY <= self.latency
-        super().__init__(
-            {
-                "step": In(1),
-                "transitions": In(flow(config.transition)),
-                "actions": Out(flow({"action": config.action})),
-                "probes": Out(probe_ports(config.probes)),
-            }
-        )
+        super().__init__(config)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,5 +1,8 @@
 """The Q table: exact updates and whole-row reads, each at one a clock cycle."""
 
+from itertools import product
+from math import prod
+
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -8,16 +11,16 @@ from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import ForwardingRam
 from rlfabric.hdl.storage import host_port
+from rlfabric.models.layout import FLAG, Bits, index_bits
 from rlfabric.models.registers import Field
 from rlfabric.models.schedule import MAX_SHIFT
-from rlfabric.models.tabular.config import LearnerConfig
 
 
 class QTable(wiring.Component):
     """Each update moves an entry from its latest value, however many others are in flight.
 
     The table is held twice, since a RAM has one read port: as entries for updates, and as one
-    bank for each action for row reads.
+    bank for each action for row reads. A field of values by state alone has one action.
 
     Ports:
         update: With `learn` high, Q[state, action] += (target - Q + noise) >> shift.
@@ -25,32 +28,37 @@ class QTable(wiring.Component):
         value: The entry's new value, `UPDATE_LATENCY` cycles after its update.
         state, row: `row` follows `state` by `READ_LATENCY` cycles. It includes each update that
             began at least `UPDATE_LATENCY` cycles before `state`, and no later one.
+        other_state, other_row: With `two_reads`, the same again from banks of their own.
     """
 
     UPDATE_LATENCY = ForwardingRam.LATENCY + 3
     RATE_DELAY = ForwardingRam.LATENCY - 1
     READ_LATENCY = ForwardingRam.LATENCY
 
-    def __init__(self, config: LearnerConfig, field: Field) -> None:
-        self.field = field
-        self._config = config
-        self._action_bits = (config.actions - 1).bit_length()
-        value = shape_of(config.value.bits)
+    def __init__(self, field: Field, *, two_reads: bool = False) -> None:
+        assert isinstance(field.layout, Bits)
+        self.field, self._two_reads, self._width = field, two_reads, field.layout.width
+        self._states, self._actions = field.shape[0], prod(field.shape[1:])
+        self._action_bits = (self._actions - 1).bit_length()
+        entry = {"state": index_bits(self._states), "action": index_bits(self._actions)}
+        value = shape_of(field.layout)
         super().__init__(
             {
                 "host": In(host_port(field)),
-                "update": In(shape_of(config.update)),
+                "update": In(shape_of({**entry, "target": field.layout, "learn": FLAG})),
                 "shift": In(range(MAX_SHIFT + 1)),
                 "noise": In(MAX_SHIFT),
                 "value": Out(value),
-                "state": In(range(config.states)),
-                "row": Out(data.ArrayLayout(value, config.actions)),
+                "state": In(range(self._states)),
+                "row": Out(data.ArrayLayout(value, self._actions)),
+                "other_state": In(range(self._states)),
+                "other_row": Out(data.ArrayLayout(value, self._actions)),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, host, width = self._config, self.host, self._config.value.width
+        host, width = self.host, self._width
         m.submodules.entries = entries = ForwardingRam(
             width=width, depth=self.field.depth, lookahead=ForwardingRam.LATENCY - 1
         )
@@ -65,14 +73,15 @@ class QTable(wiring.Component):
         m.d.comb += self.value.eq(delayed(m, entries.write_data))
         written_action = entries.write_address[: self._action_bits]
         written_state = delayed(m, entries.write_address[self._action_bits :])
-        for action in range(config.actions):
-            m.submodules[f"bank{action}"] = bank = ForwardingRam(width=width, depth=config.states)
+        reads = [(self.state, self.row), (self.other_state, self.other_row)][: 1 + self._two_reads]
+        for number, ((state, row), action) in enumerate(product(reads, range(self._actions))):
+            m.submodules[f"bank{number}"] = bank = ForwardingRam(width=width, depth=self._states)
             m.d.sync += bank.write.eq(entries.write & (written_action == action))
             m.d.comb += [
                 bank.write_address.eq(written_state),
                 bank.write_data.eq(self.value),
-                bank.read_address.eq(self.state),
-                self.row[action].eq(bank.read_data),
+                bank.read_address.eq(state),
+                row[action].eq(bank.read_data),
             ]
         return m
 
@@ -84,7 +93,7 @@ class QTable(wiring.Component):
         changes instead, which leaves only an addition and a shift in the loop. The error is held
         inverted, since ~(aim - old) = ~aim + old spares each subtraction its inverters.
         """
-        width, update = self._config.value.width, self.update
+        width, update = self._width, self.update
         error_bits = max(width, MAX_SHIFT) + 2
         # The last stage's result, and its change if the update one or two behind has that entry.
         value = Signal(signed(width))

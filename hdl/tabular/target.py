@@ -9,7 +9,8 @@ from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.models.fixed import Rounding
-from rlfabric.models.tabular.config import TARGET_DRAW, LearnerConfig
+from rlfabric.models.tabular.seam import LearnerConfig
+from rlfabric.models.tabular.target import TARGET_DRAW_BITS
 
 
 def rounding_noise(rounding: Rounding, draw: Value, dropped_bits: Value) -> Value:
@@ -39,7 +40,7 @@ class Target(wiring.Component):
                 "terminated": In(1),
                 "gamma": In(config.gamma_bits),
                 "bootstrap": In(value),
-                "draw": In(TARGET_DRAW[1]),
+                "draw": In(TARGET_DRAW_BITS),
                 "target": Out(value),
                 "saturated": Out(1),
             }

@@ -1,4 +1,4 @@
-"""The configs of a tabular learner, of an on-chip environment, and of the two together."""
+"""The configs of an on-chip environment, and of the two ways of feeding a tabular learner."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,115 +10,14 @@ from rlfabric.models.alias import AliasFormat, alias_table
 from rlfabric.models.config import Config, Probe, State
 from rlfabric.models.counters import EVENTS
 from rlfabric.models.entropy.config import LatticeConfig
-from rlfabric.models.entropy.source import EntropyConfig
-from rlfabric.models.fixed import Fixed, Rounding
-from rlfabric.models.generator import WORD, first_state, generator_field
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.generator import first_state, generator_field
 from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.mdp import Mdp
 from rlfabric.models.registers import Field, Role
-from rlfabric.models.schedule import MAX_SHIFT, PHASES
-from rlfabric.models.tabular import schedule
-from rlfabric.models.tabular.rules import Rule
-from rlfabric.models.tabular.schedule import Schedule
+from rlfabric.models.tabular.seam import LearnerConfig
 
 AGE = Bits(16)
-
-# How a step shares out the learner's random word: (offset, width).
-EXPLORE_DRAW = 0, schedule.EPSILON_BITS
-ACTION_DRAW = 16, 24
-TARGET_DRAW = 40, 8
-UPDATE_DRAW = 49, MAX_SHIFT
-
-
-@dataclass(frozen=True, kw_only=True)
-class LearnerConfig:
-    """An epsilon-greedy learner. An update is applied `lag` steps after its target is known."""
-
-    rule: Rule
-    states: int
-    actions: int
-    value: Fixed
-    gamma_bits: int
-    rounding: Rounding
-    lag: int
-    gamma: float
-    initial_q: float
-    schedule: Schedule
-    lattice: LatticeConfig | None = None
-
-    @property
-    def entropy(self) -> EntropyConfig:
-        """For exploration and rounding."""
-        return EntropyConfig(name="learner_generator", width=WORD.width, lattice=self.lattice)
-
-    @property
-    def state(self) -> Bits:
-        return index_bits(self.states)
-
-    @property
-    def action(self) -> Bits:
-        return index_bits(self.actions)
-
-    @property
-    def transition(self) -> Record:
-        """The learner answers each with an action for `next_state`.
-
-        `learn` is 0 to ask for an action alone. After `terminated`, `next_state` plays no part in
-        learning, so it may be the first state of the next episode.
-        """
-        return {
-            "state": self.state,
-            "action": self.action,
-            "reward": self.value.bits,
-            "next_state": self.state,
-            "terminated": FLAG,
-            "truncated": FLAG,
-            "learn": FLAG,
-        }
-
-    @property
-    def update(self) -> Record:
-        target = self.value.bits
-        return {"state": self.state, "action": self.action, "target": target, "learn": FLAG}
-
-    @property
-    def reward_sum(self) -> Bits:
-        return Bits(min(self.value.width + 24, 62), signed=True)
-
-    def structure(self) -> dict[str, Any]:
-        return {"rule": self.rule.name, "rounding": str(self.rounding), **self.entropy.structure()}
-
-    def fields(self) -> list[Field]:
-        waiting = Field("pending", self.update, "Updates that wait, oldest first", (self.lag,))
-        return [
-            Field("q", self.value.bits, "Values by state and action", (self.states, self.actions)),
-            Field("gamma", Bits(self.gamma_bits), f"The discount, in 2**-{self.gamma_bits}"),
-            *self.entropy.fields(),
-            *schedule.FIELDS,
-            Field("episodes", EVENTS, "Episodes ended, in either way. Wraps"),
-            Field("reward_sum", self.reward_sum, "The sum of all rewards learnt from. Wraps"),
-            Field("saturations", EVENTS, "Targets that were clipped. Stops at 2**31"),
-            *([waiting] if self.lag else []),
-        ]
-
-    def settings(self, seed: int, steps: int) -> State:
-        return {
-            "q": self.value.encode(self.initial_q),
-            "gamma": round(self.gamma * 2**self.gamma_bits),
-            **self.entropy.settings(seed),
-            **self.schedule.settings(steps),
-        }
-
-    @property
-    def probes(self) -> dict[str, Probe]:
-        written = {"state": self.state, "action": self.action, "value": self.value.bits}
-        transition = {"transition": Probe(self.transition)}
-        update = {"update": Probe(written, lag=self.lag)}
-        decision = {
-            "choice": Probe({"next_action": self.action}),
-            "target": Probe({"target": self.value.bits}),
-        }
-        return transition | (update | decision if self.lag else decision | update)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,18 +136,14 @@ class TabularConfig(Config):
     def lattice(self) -> LatticeConfig | None:
         return self.learner.lattice
 
-    def _extremes(self, rng: np.random.Generator) -> State:
-        """Values at the ends of the format, counters about to wrap, and every alpha in turn."""
-        learner = self.learner
-        shifts = rng.permutation(MAX_SHIFT + 1)
-        epsilons = [0.0, 1.0, *rng.random(PHASES - 2)]
-        return {
-            "q": random_values(learner.value.bits, (learner.states, learner.actions), rng),
-            "gamma": (1 << learner.gamma_bits) - 1,
-            "episodes": EVENTS.highest,
-            "reward_sum": learner.reward_sum.highest,
-            **Schedule([2.0**-shift for shift in shifts], epsilons).settings(steps=1000),
-        }
+    @property
+    def multiplications(self) -> float | None:
+        return self.learner.multiplications
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        """The learner's own, with the statistics about to wrap."""
+        wrapping = {"episodes": EVENTS.highest, "reward_sum": self.learner.reward_sum.highest}
+        return {name: state | wrapping for name, state in self.learner.stresses(rng).items()}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -281,10 +176,9 @@ class ClosedLoopConfig(TabularConfig):
             "max_steps": 1,
             "starts": record(environment.start_format.layout(environment.state), second=states[0]),
         }
-        return {
-            "extreme values": self._extremes(rng) | scattered,
-            "crowded entries": self._extremes(rng) | crowded,
-        }
+        stresses = {name: state | scattered for name, state in super().stresses(rng).items()}
+        harshest, *_ = super().stresses(rng).values()
+        return stresses | {"crowded entries": harshest | crowded}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -325,6 +219,3 @@ class StreamConfig(TabularConfig):
         for name in ("state", "action", "next_state"):
             transitions[name][wild] = random_values(learner.transition[name], (count,), rng)[wild]
         return transitions
-
-    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
-        return {"extreme values": self._extremes(rng)}

@@ -43,8 +43,8 @@ class Environment(NamedTuple):
 
 
 @compiled
-def act(env: Environment, turn: int, transition: np.void) -> None:
-    """Step one environment with its next action, and describe what happened in `transition`."""
+def act(env: Environment, turn: int, transition: np.void) -> int:
+    """Step one environment, describe that in `transition`, and return where it acts next."""
     registers, episode = env.scalars[0], env.episodes[turn]
     word = registers["environment_generator"]
     registers["environment_generator"] = advance(word)
@@ -67,3 +67,4 @@ def act(env: Environment, turn: int, transition: np.void) -> None:
     transition["reward"] = env.rewards[outcome >> env.state_bits + 1]
     transition["next_state"] = episode["state"] if terminated else next_state
     transition["terminated"], transition["truncated"] = terminated, truncated
+    return int(episode["state"])

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from rlfabric.designs.design import Reader, Report
+from rlfabric.designs.readout import Learnt, Readout
 from rlfabric.ground.files import write_csv
-from rlfabric.ground.progress import notify
 from rlfabric.models.counters import EVENTS
 from rlfabric.models.layout import Array
 from rlfabric.models.planning import Planner
@@ -19,7 +19,7 @@ from rlfabric.spec.problem import EVALUATION_STEPS, Problem
 
 _SCORED_POINTS = 64
 _STEPS_PER_ENTRY_READ = 20  # keeps reading the table from outweighing the training
-_CURVES = "gap", "greedy_return", "exploring_return"
+SOLVED_GAP = 0.01
 
 
 def write_curves(path: Path, lanes: Sequence[Mapping[str, Mapping[int, float]]]) -> Path:
@@ -33,19 +33,38 @@ def write_curves(path: Path, lanes: Sequence[Mapping[str, Mapping[int, float]]])
 
 
 @dataclass
+class Curves:
+    """Of one learner, by step."""
+
+    gap: dict[int, float] = field(default_factory=dict)
+    greedy_return: dict[int, float] = field(default_factory=dict)
+    exploring_return: dict[int, float] = field(default_factory=dict)
+    unclaimed: float = 0  # reward since an episode last ended
+
+    def add_episodes(self, steps: int, reward: float, episodes: int) -> None:
+        """What was earned, and how many episodes ended, since the last call."""
+        self.unclaimed += reward
+        if episodes:
+            self.exploring_return[steps], self.unclaimed = self.unclaimed / episodes, 0
+
+    def by_name(self) -> dict[str, dict[int, float]]:
+        return {name: getattr(self, name) for name in ("gap", "greedy_return", "exploring_return")}
+
+
+@dataclass
 class _Lane:
     episodes: int = 0
     reward_sum: int = 0  # as last read
-    unclaimed: float = 0  # reward since an episode last ended
-    curves: dict[str, dict[int, float]] = field(default_factory=lambda: {n: {} for n in _CURVES})
+    curves: Curves = field(default_factory=Curves)
 
 
 class LearningReport(Report):
     """For a learner whose environment is unknown, so that its policy cannot be scored."""
 
-    def __init__(self, config: TabularConfig) -> None:
-        self._config = config
+    def __init__(self, config: TabularConfig, readout: Readout) -> None:
+        self._config, self._readout = config, readout
         self._lanes = [_Lane() for _ in range(config.lanes)]
+        self._learnt: dict[int, Learnt] = {}
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
         learner, seen = self._config.learner, self._lanes[lane]
@@ -54,72 +73,74 @@ class LearningReport(Report):
         episodes = (int(read("episodes")) - seen.episodes) & EVENTS.highest
         seen.reward_sum = reward_sum
         seen.episodes += episodes
-        seen.unclaimed += reward * learner.value.resolution
-        if episodes:
-            seen.curves["exploring_return"][steps] = seen.unclaimed / episodes
-            seen.unclaimed = 0
+        seen.curves.add_episodes(steps, reward * learner.value.resolution, episodes)
 
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
-        q, saturations = self._config.learner.value.decode(read("q")), int(read("saturations"))
-        if saturations:
-            notify(f"Lane {lane} clipped {saturations:,} targets to fit the number format")
-        return {
-            "episodes": self._lanes[lane].episodes,
-            "saturations": saturations,
-            "policy": q.argmax(axis=1).tolist(),
-            "q": q.tolist(),
-        }
+        self._learnt[lane], own = self._readout.finish(lane, read)
+        policy = self._learnt[lane].policy.tolist()
+        return {"episodes": self._lanes[lane].episodes, "policy": policy, **own}
+
+    def save(self, folder: Path) -> dict[str, Path]:
+        return self._readout.save(folder)
 
 
 class ScoredReport(LearningReport):
     """Also scores the greedy policy against the problem, as it is learnt and at the end."""
 
-    def __init__(self, config: ClosedLoopConfig, problem: Problem, title: str) -> None:
-        super().__init__(config)
+    def __init__(
+        self, config: ClosedLoopConfig, readout: Readout, problem: Problem, title: str
+    ) -> None:
+        super().__init__(config, readout)
         self._problem, self._title = problem, title
         self._planner = Planner(problem.mdp, config.learner.gamma)
         self._time_limit = config.environment.time_limit or EVALUATION_STEPS
         entries = config.learner.states * config.learner.actions
         self._spacing = max(config.steps // _SCORED_POINTS, _STEPS_PER_ENTRY_READ * entries)
         self._worth = lru_cache(_SCORED_POINTS)(self._exact_worth)
-        self._first_q: Array = np.zeros(0)
 
     def _exact_worth(self, actions: tuple[int, ...]) -> tuple[float | None, float]:
         policy = np.array(actions)
         return self._planner.gap(policy), self._planner.expected_return(policy, self._time_limit)
 
-    def _score(self, lane: int, steps: int, policy: list[int]) -> float | None:
-        curves = self._lanes[lane].curves
-        gap, curves["greedy_return"][steps] = self._worth(tuple(policy))
+    def _is_due(self, curves: Curves, steps: int) -> bool:
+        return steps - max(curves.greedy_return, default=0) >= self._spacing
+
+    def _score(self, curves: Curves, steps: int, policy: Array) -> float | None:
+        gap, curves.greedy_return[steps] = self._worth(tuple(policy.tolist()))
         if gap is not None:
-            curves["gap"][steps] = gap
+            curves.gap[steps] = gap
         return gap
+
+    def _final_scores(self, lane: int, curves: Curves, steps: int, policy: Array) -> dict[str, Any]:
+        returns = self._problem.play(policy, self._time_limit, self._config.seed + lane)
+        gap, solved_after = self._score(curves, steps, policy), None
+        if gap is not None and gap <= SOLVED_GAP:
+            solved_after = min(at for at, each in curves.gap.items() if each <= SOLVED_GAP)
+        return {"gap": gap, "mean_return": float(returns.mean()), "steps_to_solve": solved_after}
+
+    def _named_curves(self, lane: int) -> dict[str, dict[int, float]]:
+        return self._lanes[lane].curves.by_name()
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
         super().observe(lane, steps, read, outputs)
-        if steps - max(self._lanes[lane].curves["greedy_return"], default=0) >= self._spacing:
-            self._score(lane, steps, read("q").argmax(axis=1).tolist())
+        if self._is_due(curves := self._lanes[lane].curves, steps):
+            self._score(curves, steps, self._readout.preferences(read).argmax(axis=1))
 
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
-        result = super().finish(lane, read)
-        if lane == 0:
-            self._first_q = np.array(result["q"])
-        policy, seed = result["policy"], self._config.seed + lane
-        returns = self._problem.play(np.array(policy), self._time_limit, seed)
-        gap = self._score(lane, int(read("steps")), policy)
-        return result | {"gap": gap, "mean_return": float(returns.mean())}
+        result, curves = super().finish(lane, read), self._lanes[lane].curves
+        steps, policy = int(read("steps")), self._learnt[lane].policy
+        return result | self._final_scores(lane, curves, steps, policy)
 
     def save(self, folder: Path) -> dict[str, Path]:
         from rlfabric.designs import plots
 
-        problem, q, curves = self._problem, self._first_q, [lane.curves for lane in self._lanes]
-        policy = [
-            (state, problem.action_names[row.argmax()], row.max())
-            for state, row in zip(problem.state_names, q, strict=True)
-        ]
+        problem, learnt = self._problem, self._learnt[0]
+        curves = [self._named_curves(lane) for lane in range(self._config.lanes)]
+        actions = [problem.action_names[action] for action in learnt.policy]
+        policy = list(zip(problem.state_names, actions, learnt.values, strict=True))
         return {
             "curve_plot": plots.learning_curve(folder / "curve.png", self._title, curves),
-            "policy_plot": plots.policy(folder / "policy.png", self._title, problem, q),
+            "policy_plot": plots.policy(folder / "policy.png", self._title, problem, learnt),
             "curve": write_curves(folder / "curve.csv", curves),
             "policy": write_csv(folder / "policy.csv", ("state", "action", "value"), policy),
-        }
+        } | super().save(folder)

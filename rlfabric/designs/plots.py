@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter
 
+from rlfabric.designs.readout import Learnt
 from rlfabric.ground.pictures import save_figure
 from rlfabric.models.layout import Array
 from rlfabric.spec.problem import Grid, Problem
@@ -21,18 +22,23 @@ def learning_curve(
 ) -> Path:
     figure = Figure(figsize=(7, 5.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
+    compared = "reference_gap" in lanes[0]
     for lane, curves in enumerate(lanes):
-        for axes, name, style, alpha in (
-            (above, "gap", ".-", 1),
-            (below, "greedy_return", ".-", 1),
-            (below, "exploring_return", "-", 0.3),
-        ):
-            values = np.array(list(curves[name].values())) * (100 if name == "gap" else 1)
-            color, label = f"C{lane % 10}", f"lane {lane}"
+        for name, curve in curves.items():
+            floating, exploring = name.startswith("reference"), "exploring" in name
+            axes, scale = (above, 100) if name.endswith("gap") else (below, 1)
             axes.plot(
-                list(curves[name]), values, style, ms=4, color=color, alpha=alpha, label=label
+                list(curve),
+                scale * np.array(list(curve.values())),
+                ("" if exploring else ".") + ("--" if floating else "-"),
+                ms=4,
+                color=f"C{lane % 10 if len(lanes) > 1 else int(floating)}",
+                alpha=0.3 if exploring else 1,
+                label=None if floating else f"lane {lane}",
             )
-    below.legend(below.lines[:2], ["greedy policy", "while exploring"], fontsize="small")
+    kinds = [", fixed point", ", floating point"] if compared else [""]
+    labels = [what + kind for kind in kinds for what in ("greedy policy", "while exploring")]
+    below.legend(below.lines[: len(labels)], labels, fontsize="small")
     above.axhline(1, color="grey", linestyle=":", linewidth=1)
     above.set_yscale("symlog", linthresh=0.1, linscale=0.5)
     above.set_ylim(-0.02, max(2 * above.dataLim.y1, 2))
@@ -82,36 +88,36 @@ def return_curve(
     return save_figure(figure, title, path)
 
 
-def policy(path: Path, title: str, problem: Problem, q: Array) -> Path:
+def policy(path: Path, title: str, problem: Problem, learnt: Learnt) -> Path:
     """Arrows on a map if the states form a grid, and otherwise the table itself."""
     figure = Figure(figsize=(7, 5.5), layout="constrained")
-    axes, mdp = figure.subplots(), problem.mdp
-    # Where the agent never acts, Q keeps its initial value and means nothing.
-    shown = np.ma.masked_where(np.repeat(np.isinf(mdp.distances)[:, None], mdp.actions, axis=1), q)
+    axes = figure.subplots()
+    # Where the agent never acts, a table keeps its initial values and means nothing.
+    acted_in = np.isfinite(problem.mdp.distances)
     if problem.grid:
-        _draw_map(axes, problem.grid, shown)
+        _draw_map(axes, problem.grid, learnt, acted_in)
     else:
-        _draw_table(axes, problem, shown)
-    figure.colorbar(axes.images[0], label="Learnt value", shrink=0.8)
+        _draw_table(axes, problem, learnt.preferences, acted_in)
+    label = "Learnt value" if problem.grid else learnt.preference_name
+    figure.colorbar(axes.images[0], label=label, shrink=0.8)
     return save_figure(figure, f"{title}: greedy policy", path)
 
 
-def _draw_map(axes: Axes, grid: Grid, q: Array) -> None:
-    values = q.max(axis=1)
+def _draw_map(axes: Axes, grid: Grid, learnt: Learnt, acted_in: Array) -> None:
+    values, states = np.ma.masked_where(~acted_in, learnt.values), np.flatnonzero(acted_in)
     axes.set_facecolor("0.85")
     axes.imshow(values.reshape(grid.rows, grid.columns), cmap="summer")
-    states = np.flatnonzero(~np.ma.getmaskarray(values))
-    right, down = np.array(grid.moves)[q.argmax(axis=1)[states]].T
+    right, down = np.array(grid.moves)[learnt.policy[states]].T
     rows, columns = np.divmod(states, grid.columns)
     axes.quiver(columns, rows, right, down, pivot="middle", angles="xy", units="xy", scale=1.6)
     axes.set(xticks=[], yticks=[], xlabel="Grey: states in which the agent never acts")
 
 
-def _draw_table(axes: Axes, problem: Problem, q: Array) -> None:
-    states = np.flatnonzero(~np.ma.getmaskarray(q)[:, 0]).tolist()
-    axes.imshow(q[states].T, cmap="summer", aspect="auto", interpolation="nearest")
+def _draw_table(axes: Axes, problem: Problem, preferences: Array, acted_in: Array) -> None:
+    states, shown = np.flatnonzero(acted_in).tolist(), preferences[acted_in]
+    axes.imshow(shown.T, cmap="summer", aspect="auto", interpolation="nearest")
     size = float(np.clip(2000 / len(states), 1, 40))
-    axes.scatter(range(len(states)), q[states].argmax(axis=1), s=size, color="black", linewidths=0)
+    axes.scatter(range(len(states)), shown.argmax(axis=1), s=size, color="black", linewidths=0)
     state_names = [problem.state_names[state] for state in states]
     for axis, names in ((axes.xaxis, state_names), (axes.yaxis, problem.action_names)):
         ticks = range(0, len(names), 1 if len(names) <= _MOST_LABELS else len(names) // 10)

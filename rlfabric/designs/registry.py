@@ -10,7 +10,8 @@ from rlfabric.designs.control import read_control
 from rlfabric.designs.design import Design
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
-from rlfabric.designs.tabular import read_tabular
+from rlfabric.designs.q_learning import read_tabular
+from rlfabric.designs.tabular_actor_critic import ACTOR_CRITIC, read_actor_critic
 from rlfabric.designs.tiles import TILES
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
@@ -26,6 +27,7 @@ LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
     A2C.name: partial(read_control, A2C),
+    ACTOR_CRITIC: read_actor_critic,
     TUG_OF_WAR: read_bandit,
     TILES.name: partial(read_control, TILES),
 }

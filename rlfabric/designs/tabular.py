@@ -1,38 +1,30 @@
-"""Tabular learners as designs: from a spec, with its defaults, to a config."""
+"""What the designs of all tabular learners share: from a spec's `env` to a lane's config."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from rlfabric.designs.design import Design, Report, check_tables
 from rlfabric.designs.learning import LearningReport, ScoredReport
+from rlfabric.designs.readout import Readout
 from rlfabric.ground.errors import InputError
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.tabular.kernels import ClosedLoopKernel, StreamKernel
-from rlfabric.hdl.tabular.rules import RuleStage
+from rlfabric.hdl.tabular.seam import LearnerGateware
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.generator import WORD
 from rlfabric.models.mdp import check_size
 from rlfabric.models.model import Model
 from rlfabric.models.tabular import defaults
-from rlfabric.models.tabular.config import (
-    AGE,
-    ClosedLoopConfig,
-    EnvironmentConfig,
-    LearnerConfig,
-    StreamConfig,
-)
+from rlfabric.models.tabular.config import AGE, ClosedLoopConfig, EnvironmentConfig, StreamConfig
 from rlfabric.models.tabular.defaults import Rewards
 from rlfabric.models.tabular.kernels import ClosedLoopModel, StreamModel
-from rlfabric.models.tabular.rules import Rule
-from rlfabric.models.tabular.schedule import Schedule
+from rlfabric.models.tabular.seam import LearnerConfig, LearnerModel
 from rlfabric.spec import formats
+from rlfabric.spec.actor_critic import filled_in
 from rlfabric.spec.document import Document
-from rlfabric.spec.lattice import entropy_lattice, with_absolute_replay
 from rlfabric.spec.problem import Problem
-from rlfabric.spec.schema import validate
 from rlfabric.spec.table import read_table
 from rlfabric.spec.tabular import External, TabularSpec
 
@@ -40,46 +32,111 @@ from rlfabric.spec.tabular import External, TabularSpec
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TabularDesign(Design):
     config: ClosedLoopConfig | StreamConfig
-    stage: RuleStage
     problem: Problem | None
+    learner_model: LearnerModel
+    learner_gateware: LearnerGateware
+
+    @abstractmethod
+    def readout(self) -> Readout: ...
 
     @property
     def value_format(self) -> Fixed:
-        """Converts rewards and Q values to the gateware's integers, and back."""
+        """Converts rewards and values to the gateware's integers, and back."""
         return self.config.learner.value
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.algorithm}"
 
     def model(self, lane: int) -> Model:
         closed = isinstance(self.config, ClosedLoopConfig)
-        return (ClosedLoopModel if closed else StreamModel)(self.config, lane)
+        return (ClosedLoopModel if closed else StreamModel)(self.config, lane, self.learner_model)
 
     def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, ClosedLoopConfig):
-            return ClosedLoopKernel(self.config, self.stage, physical=physical)
-        return StreamKernel(self.config, self.stage, physical=physical)
+            return ClosedLoopKernel(self.config, self.learner_gateware, physical=physical)
+        return StreamKernel(self.config, self.learner_gateware, physical=physical)
 
     def report(self) -> Report:
         if self.problem and isinstance(self.config, ClosedLoopConfig):
-            return ScoredReport(self.config, self.problem, f"{self.name}, {self.algorithm}")
-        return LearningReport(self.config)
+            return ScoredReport(self.config, self.readout(), self.problem, self.title)
+        return LearningReport(self.config, self.readout())
 
 
-def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Document) -> Design:
-    spec = validate(TabularSpec, document)
-    config: ClosedLoopConfig | StreamConfig
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """All that a spec says but for its learner's own keys. The environment is on chip or not."""
+
+    spec: TabularSpec
+    document: Document
+    states: int
+    actions: int
+    rewards: Rewards
+    value: Fixed
+    problem: Problem | None = None
+    environment: EnvironmentConfig | None = None
+
+    def learner_keywords(self) -> dict[str, Any]:
+        """For any `LearnerConfig`."""
+        hardware = self.spec.hardware
+        # Each environment then sees its own last update, and with one there is nothing to wait for.
+        turns = self.environment.interleave if self.environment else 1
+        usual_lag = turns if turns > 1 else 0
+        return {
+            "states": self.states,
+            "actions": self.actions,
+            "value": self.value,
+            "gamma": self.spec.agent.gamma,
+            "rounding": hardware.rounding,
+            "lag": usual_lag if hardware.lag is None else hardware.lag,
+        }
+
+    def initial_value(self, key: str) -> float:
+        return formats.initial_value(key, self.spec, self.document, self.rewards, self.value)
+
+    def design_keywords(
+        self,
+        name: str | None,
+        learner: LearnerConfig,
+        *,
+        agent: dict[str, Any],
+        hardware: dict[str, Any],
+    ) -> dict[str, Any]:
+        """For any `TabularDesign`. `agent` and `hardware` have the learner's derived keys."""
+        config, filled = self._config(learner), filled_in(self.spec, self.document)
+        check_tables(config.fields(), config.lanes, self.document.source)
+        filled["agent"] |= agent
+        filled["hardware"] |= {
+            "value_bits": self.value.width,
+            "fraction_bits": self.value.fraction,
+            **hardware,
+            "lag": learner.lag,
+            **({"interleave": self.environment.interleave} if self.environment else {}),
+        }
+        return {
+            "name": name or (self.problem.name if self.problem else "external"),
+            "spec": filled,
+            "config": config,
+            "problem": self.problem,
+        }
+
+    def _config(self, learner: LearnerConfig) -> ClosedLoopConfig | StreamConfig:
+        run = {
+            "learner": learner,
+            "lanes": self.spec.hardware.lanes,
+            **self.spec.train.model_dump(),
+        }
+        if self.environment:
+            return ClosedLoopConfig(environment=self.environment, **run)
+        assert self.spec.env.external
+        return StreamConfig(reward_range=self.spec.env.external.reward_range, **run)
+
+
+def read_setting(spec: TabularSpec, document: Document, *, interleave: int) -> Setting:
+    """`interleave` is the default, which should fill the learner's pipeline."""
     if spec.env.external:
-        problem, config = None, _stream(rule, spec, spec.env.external, document)
-    else:
-        problem = _problem(spec, document)
-        config = _closed_loop(rule, spec, problem, document)
-    check_tables(config.fields(), config.lanes, document.source)
-    return TabularDesign(
-        name=name or (problem.name if problem else "external"),
-        algorithm=rule.name,
-        spec=_filled_in(spec, config, document),
-        config=config,
-        stage=stage,
-        problem=problem,
-    )
+        return _stream(spec, spec.env.external, document)
+    return _closed_loop(spec, document, spec.hardware.interleave or interleave)
 
 
 def _problem(spec: TabularSpec, document: Document) -> Problem:
@@ -94,10 +151,9 @@ def _problem(spec: TabularSpec, document: Document) -> Problem:
     return read_gymnasium(env.gymnasium, env.options, where=document.where("env", "gymnasium"))
 
 
-def _closed_loop(
-    rule: Rule, spec: TabularSpec, problem: Problem, document: Document
-) -> ClosedLoopConfig:
-    mdp, hardware = problem.mdp, spec.hardware
+def _closed_loop(spec: TabularSpec, document: Document, interleave: int) -> Setting:
+    problem = _problem(spec, document)
+    mdp = problem.mdp
     rewards = Rewards(mdp.outcomes["reward"], mdp.outcomes["terminated"])
     value = formats.value_format(
         spec, document, rewards, distance=mdp.steps_to_reward(), locate_reward=problem.locate_reward
@@ -109,11 +165,14 @@ def _closed_loop(
             f"{AGE.highest:,}; set env.max_steps"
         )
     restart = defaults.restart_steps(states=mdp.states, gamma=spec.agent.gamma, limit=AGE.highest)
-    interleave = hardware.interleave or defaults.INTERLEAVE
-    # Each environment then sees its own last update, and with one there is nothing to wait for.
-    lag = interleave if interleave > 1 else 0
-    return ClosedLoopConfig(
-        learner=_learner(rule, spec, document, (mdp.states, mdp.actions), rewards, value, lag),
+    return Setting(
+        spec=spec,
+        document=document,
+        states=mdp.states,
+        actions=mdp.actions,
+        rewards=rewards,
+        value=value,
+        problem=problem,
         environment=EnvironmentConfig(
             mdp=mdp,
             value=value,
@@ -121,12 +180,10 @@ def _closed_loop(
             max_steps=restart if time_limit is None else time_limit,
             time_limit=time_limit or None,
         ),
-        lanes=hardware.lanes,
-        **spec.train.model_dump(),
     )
 
 
-def _stream(rule: Rule, spec: TabularSpec, external: External, document: Document) -> StreamConfig:
+def _stream(spec: TabularSpec, external: External, document: Document) -> Setting:
     check_size(document.where("env", "external"), states=external.states, actions=external.actions)
     if spec.hardware.interleave:
         where = document.where("hardware", "interleave")
@@ -136,71 +193,11 @@ def _stream(rule: Rule, spec: TabularSpec, external: External, document: Documen
     rewards = Rewards(np.array([low, high] * 2), np.array([False, False, True, True]))
     where = document.where("env", "external", "reward_range")
     value = formats.value_format(spec, document, rewards, distance=0, locate_reward=lambda _: where)
-    shape = external.states, external.actions
-    return StreamConfig(
-        learner=_learner(rule, spec, document, shape, rewards, value, default_lag=0),
-        reward_range=(low, high),
-        lanes=spec.hardware.lanes,
-        **spec.train.model_dump(),
-    )
-
-
-def _learner(
-    rule: Rule,
-    spec: TabularSpec,
-    document: Document,
-    shape: tuple[int, int],
-    rewards: Rewards,
-    value: Fixed,
-    default_lag: int,
-) -> LearnerConfig:
-    agent, hardware = spec.agent, spec.hardware
-    # The environment is unknown outside the chip, and a bound on its values would be far too high.
-    optimism = 0.0 if spec.env.external else min(rewards.value_range(agent.gamma)[1], value.highest)
-    initial_q = max(optimism, value.lowest) if agent.initial_q is None else agent.initial_q
-    if not value.lowest <= initial_q <= value.highest:
-        raise InputError(
-            f"{document.where('agent', 'initial_q')}: {initial_q:g} is outside the format "
-            f"({value}); choose a value within it, or lower hardware.fraction_bits"
-        )
-    run = {"visits": spec.train.steps / prod(shape), "gamma": agent.gamma}
-    return LearnerConfig(
-        rule=rule,
-        states=shape[0],
-        actions=shape[1],
+    return Setting(
+        spec=spec,
+        document=document,
+        states=external.states,
+        actions=external.actions,
+        rewards=rewards,
         value=value,
-        gamma_bits=formats.gamma_bits(spec, document),
-        rounding=hardware.rounding,
-        lag=default_lag if hardware.lag is None else hardware.lag,
-        lattice=entropy_lattice(hardware.entropy, document, width=WORD.width),
-        gamma=agent.gamma,
-        initial_q=initial_q,
-        schedule=Schedule(
-            alphas=agent.alpha or defaults.alphas(**run),
-            epsilons=agent.epsilon or defaults.epsilons(**run, on_policy=rule.on_policy),
-        ),
     )
-
-
-def _filled_in(
-    spec: TabularSpec, config: ClosedLoopConfig | StreamConfig, document: Document
-) -> dict[str, Any]:
-    learner, filled = config.learner, spec.model_dump(mode="json", exclude_none=True)
-    filled["env"] = {key: value for key, value in filled["env"].items() if value != {}}
-    if spec.env.table:
-        filled["env"]["table"] = str(document.path("env", "table").absolute())
-    filled["agent"] |= {
-        "alpha": list(learner.schedule.alphas),
-        "epsilon": list(learner.schedule.epsilons),
-        "initial_q": learner.initial_q,
-    }
-    filled["hardware"] |= {
-        "value_bits": learner.value.width,
-        "fraction_bits": learner.value.fraction,
-        "gamma_bits": learner.gamma_bits,
-        "lag": learner.lag,
-    }
-    if isinstance(config, ClosedLoopConfig):
-        filled["hardware"]["interleave"] = config.environment.interleave
-    with_absolute_replay(filled["hardware"].get("entropy", {}), document, "hardware", "entropy")
-    return filled

@@ -9,12 +9,12 @@ from rlfabric.models.fixed import Fixed
 from rlfabric.models.tabular import defaults
 from rlfabric.models.tabular.defaults import Rewards
 from rlfabric.spec.document import Document
-from rlfabric.spec.tabular import TabularSpec
+from rlfabric.spec.tabular import QSpec, TabularSpec
 
 _FORMAT_KEYS = "hardware.value_bits and hardware.fraction_bits"
 
 
-def gamma_bits(spec: TabularSpec, document: Document) -> int:
+def gamma_bits(spec: QSpec, document: Document) -> int:
     gamma, needed = spec.agent.gamma, defaults.gamma_bits(spec.agent.gamma)
     bits = spec.hardware.gamma_bits or needed
     if not defaults.holds_gamma(gamma, bits):
@@ -54,6 +54,23 @@ def value_format(
             f"{_FORMAT_KEYS}, or set hardware.allow_saturation"
         )
     return value
+
+
+def initial_value(
+    key: str, spec: TabularSpec, document: Document, rewards: Rewards, value: Fixed
+) -> float:
+    """What the agent's `key` gives, or else the largest possible return."""
+    # The environment is unknown outside the chip, and a bound on its values would be far too high.
+    highest = min(rewards.value_range(spec.agent.gamma)[1], value.highest)
+    optimism = 0.0 if spec.env.external else highest
+    given: float | None = getattr(spec.agent, key)
+    initial = max(optimism, value.lowest) if given is None else given
+    if not value.lowest <= initial <= value.highest:
+        raise InputError(
+            f"{document.where('agent', key)}: {initial:g} is outside the format "
+            f"({value}); choose a value within it, or lower hardware.fraction_bits"
+        )
+    return initial
 
 
 def _check_rewards(rewards: Rewards, value: Fixed, locate: Callable[[float], str]) -> None:

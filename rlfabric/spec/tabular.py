@@ -93,7 +93,7 @@ class Env(Section):
         return self
 
 
-class Agent(Section):
+class QAgent(Section):
     algorithm: Annotated[str, BeforeValidator(to_word)] = "q-learning"
     gamma: Annotated[Number, Field(ge=0, lt=1)] = 0.99
     alpha: Annotated[list[float], _rates(_alpha, schedule.halving)] | None = None
@@ -101,27 +101,39 @@ class Agent(Section):
     initial_q: Number | None = None
 
 
-def _within(lowest: int, highest: int) -> Any:
+def within(lowest: int, highest: int) -> Any:
     return Field(ge=lowest, le=highest)
 
 
 class TabularHardware(Hardware):
+    """The keys that every tabular learner has."""
+
     value_bits: (
-        Annotated[Integer, _within(defaults.MIN_VALUE_BITS, defaults.MAX_VALUE_BITS)] | None
+        Annotated[Integer, within(defaults.MIN_VALUE_BITS, defaults.MAX_VALUE_BITS)] | None
     ) = None
-    fraction_bits: Annotated[Integer, _within(-500, 500)] | None = None
-    gamma_bits: (
-        Annotated[Integer, _within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)] | None
-    ) = None
+    fraction_bits: Annotated[Integer, within(-500, 500)] | None = None
     entropy: EntropyChoice = None
     allow_saturation: Truth = False
     rounding: Annotated[Rounding, BeforeValidator(to_word)] = Rounding.STOCHASTIC
-    interleave: Annotated[Integer, _within(1, MAX_QUEUE)] | None = None
-    lag: Annotated[Integer, _within(0, MAX_QUEUE)] | None = None
+    interleave: Annotated[Integer, within(1, MAX_QUEUE)] | None = None
+    lag: Annotated[Integer, within(0, MAX_QUEUE)] | None = None
+
+
+class QHardware(TabularHardware):
+    gamma_bits: (
+        Annotated[Integer, within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)] | None
+    ) = None
 
 
 class TabularSpec(Section):
+    """Each learner narrows `agent` and `hardware` to its own keys."""
+
     env: Env
-    agent: Agent = Agent()
-    hardware: TabularHardware = TabularHardware()
+    agent: Any  # has `algorithm` and `gamma`
+    hardware: TabularHardware
     train: Train = Train()
+
+
+class QSpec(TabularSpec):
+    agent: QAgent = QAgent()
+    hardware: QHardware = QHardware()

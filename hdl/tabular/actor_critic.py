@@ -1,0 +1,242 @@
+"""The tabular actor-critic: transitions in, actions out, and one update for each."""
+
+from functools import reduce
+from operator import xor
+
+from amaranth import Cat, Module, Mux, Signal, Value
+
+from rlfabric.hdl.actor_critic import Controls
+from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed
+from rlfabric.hdl.schedule import Schedule
+from rlfabric.hdl.softmax import Softmax
+from rlfabric.hdl.storage import Queue, Register
+from rlfabric.hdl.tabular.gradient import Gradient
+from rlfabric.hdl.tabular.logits import LogitTable
+from rlfabric.hdl.tabular.seam import Learner
+from rlfabric.hdl.tabular.statistics import Statistics
+from rlfabric.hdl.tabular.table import QTable
+from rlfabric.hdl.tabular.target import Target, rounding_noise
+from rlfabric.models.tabular.actor_critic_config import (
+    ACTION_DRAW,
+    ACTOR_DRAW,
+    CRITIC_DRAW,
+    TARGET_DRAW,
+    TabularActorCriticConfig,
+)
+
+_ADVANTAGE_LATENCY = 4  # from the target: subtract, round, saturate and limit
+_LEARNT, _ACTING = range(2)  # the reads of the logits
+
+
+class ActorCritic(Learner):
+    """With a lag, a step applies the oldest waiting update, reads its rows, and queues its own.
+
+    Each step reads exactly when its own update lands. With no lag, a step makes its update,
+    applies it and only then chooses, and the next step reads once the update has landed.
+    """
+
+    NEEDS_ACTING_STATE = True
+
+    def __init__(self, config: TabularActorCriticConfig, *, lead: int, physical: bool) -> None:
+        self._config, self._lead = config, lead
+        fields = {field.name: field for field in config.datapath_fields()}
+        self._controls = Controls(config, physical=physical)
+        self.entropy = self._controls.entropy
+        self._logits = LogitTable(fields["logits"], config.change)
+        self._values = QTable(fields["values"], two_reads=True)
+        self._decay_shift = Register(fields["decay_shift"])
+        self._statistics = Statistics(config, fields)
+        self._pending = Queue(fields["pending"]) if config.lag else None
+        self._target = Target(config)
+        self._softmaxes = Softmax(config.softmax), Softmax(config.softmax)
+        self.stored = [
+            *self._controls.stored,
+            self._logits,
+            self._values,
+            self._decay_shift,
+            *self._statistics.stored,
+            *([self._pending] if self._pending else []),
+        ]
+
+        softmax = self._softmaxes[_ACTING].latency
+        self._draw_stage = Queue.LATENCY + QTable.RATE_DELAY if config.lag else Schedule.LATENCY
+        updated = Queue.LATENCY + QTable.UPDATE_LATENCY
+        self._read_stage = updated if config.lag else max(lead, self._draw_stage)
+        assert lead <= self._read_stage and QTable.READ_LATENCY == LogitTable.READ_LATENCY
+        scored = max(softmax, self._target.latency + _ADVANTAGE_LATENCY)
+        self._gradient_stage = self._read_stage + QTable.READ_LATENCY + scored
+        made = self._gradient_stage + Gradient.LATENCY
+        self._acting_stage = self._read_stage if config.lag else made + QTable.UPDATE_LATENCY
+        self.action_latency = self._acting_stage + LogitTable.READ_LATENCY + softmax
+        self.latency = max(made, self.action_latency) + 1
+        if config.lag:
+            self.interval = -(-self.latency // config.lag)
+        else:
+            self.interval = self._acting_stage - self._read_stage
+        assert self._draw_stage + self.entropy.LATENCY <= self.latency
+        super().__init__(config)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        self._controls.add_to(m)
+        m.submodules.logits, m.submodules.values = self._logits, self._values
+        m.submodules.decay_shift, m.submodules.statistics = self._decay_shift, self._statistics
+
+        given = self.transitions
+        for sink in (self._statistics.transitions, self.probes.transition):
+            m.d.comb += [sink.valid.eq(given.valid), sink.payload.eq(given.payload)]
+        pipe = Pipeline(m, self.step)
+        pipe.define("transition", given.payload, after=self._lead)
+        pipe.define("acting_state", self.acting_state, after=self._lead)
+        # A transition that only asks for an action may name any state.
+        pipe.define("state", Mux(given.payload.learn, given.payload.state, 0), after=self._lead)
+        self._draw(m, pipe)
+        if self._pending:
+            m.submodules.pending = self._pending
+            m.d.comb += self._pending.take.eq(self.step)
+            pipe.advance(Queue.LATENCY)
+            self._apply(m, pipe, self._pending.taken)
+        update = self._make_update(m, pipe)
+        if self._pending:
+            m.d.comb += [self._pending.put.eq(pipe["valid"]), self._pending.given.eq(update)]
+        else:
+            self._apply(m, pipe, update)
+        self._choose(m, pipe)
+        return m
+
+    def _draw(self, m: Module, pipe: Pipeline) -> None:
+        stage, schedule = self._draw_stage, self._controls.schedule
+        m.d.comb += [
+            self.entropy.words.ready.eq(pipe.at(stage, "valid")),
+            schedule.step.eq(pipe.at(stage - Schedule.LATENCY, "valid")),
+        ]
+        action, target, critic, actor = (
+            self.entropy.words.payload[offset:][:width]
+            for offset, width in (ACTION_DRAW, TARGET_DRAW, CRITIC_DRAW, ACTOR_DRAW)
+        )
+        rates = schedule.rates
+        for name, value in (
+            ("action_draw", action),
+            ("target_draw", target),
+            ("actor_draw", actor),
+            ("actor_shift", rates.actor_shift),
+            ("critic_shift", rates.critic_shift),
+            ("critic_noise", rounding_noise(self._config.rounding, critic, rates.critic_shift)),
+        ):
+            pipe.define(name, value, after=stage)
+
+    def _apply(self, m: Module, pipe: Pipeline, update: Value) -> None:
+        """Update both tables, so that the two land together."""
+        values, logits, shown = self._values, self._logits, self.probes.update
+        landed = pipe.stage + QTable.UPDATE_LATENCY
+        pipe["update"] = update
+        m.d.comb += [
+            values.update.state.eq(update.state),
+            values.update.target.eq(update.target),
+            values.update.learn.eq(update.learn & pipe["valid"]),
+            values.shift.eq(pipe.at(pipe.stage + QTable.RATE_DELAY, "critic_shift")),
+            values.noise.eq(pipe.at(pipe.stage + QTable.RATE_DELAY, "critic_noise")),
+        ]
+
+        pipe.advance(landed - LogitTable.UPDATE_LATENCY - pipe.stage)
+        changes = Cat(pipe["update"][f"change{n}"] for n in range(self._config.actions))
+        m.d.comb += [
+            logits.learn.eq(pipe["update"].learn & pipe["valid"]),
+            logits.changed_state.eq(pipe["update"].state),
+            logits.changes.eq(changes),
+        ]
+
+        pipe.advance(LogitTable.UPDATE_LATENCY)
+        m.d.comb += shown.valid.eq(pipe["valid"])
+        with m.If(pipe["update"].learn):
+            m.d.comb += [
+                shown.payload.state.eq(pipe["update"].state),
+                shown.payload.value.eq(values.value),
+                shown.payload.logits_xor.eq(reduce(xor, logits.written)),
+            ]
+        counted = pipe.stage + adder_tree_latency(len(logits.clipped))
+        clipped = adder_tree(m, list(Mux(pipe["update"].learn, logits.clipped, 0)))
+        number = Mux(pipe.at(counted, "valid"), clipped, 0)
+        m.d.comb += self._controls.saturations["logits"].add_faults(number)
+
+    def _make_update(self, m: Module, pipe: Pipeline) -> Value:
+        """Which state is to move, the target of its value, and the changes to its logits."""
+        config, shown = self._config, self.probes.gradient
+        m.submodules.learnt_policy = softmax = self._softmaxes[_LEARNT]
+        m.submodules.gradient = gradient = Gradient(config)
+        pipe.advance(self._read_stage - pipe.stage)
+        pipe["learn"] = pipe["transition"].learn & self._controls.learning
+        m.d.comb += [
+            self._logits.states[_LEARNT].eq(pipe["state"]),
+            self._values.state.eq(pipe["state"]),
+            self._values.other_state.eq(pipe["transition"].next_state),
+        ]
+
+        pipe.advance(QTable.READ_LATENCY)
+        pipe["logits"] = self._logits.rows[_LEARNT]
+        m.d.comb += softmax.logits.eq(pipe["logits"])
+        pipe.define("probabilities", softmax.probabilities, after=softmax.latency)
+        self._criticise(m, pipe)
+
+        pipe.advance(self._gradient_stage - pipe.stage)
+        m.d.comb += [
+            gradient.action.eq(pipe["transition"].action),
+            gradient.advantage.eq(pipe["advantage"]),
+            gradient.probabilities.eq(pipe["probabilities"]),
+            gradient.logits.eq(pipe["logits"]),
+            gradient.shift.eq(pipe["actor_shift"]),
+            gradient.decay_shift.eq(self._decay_shift.value),
+            gradient.draw.eq(pipe["actor_draw"]),
+        ]
+
+        pipe.advance(Gradient.LATENCY)
+        update = Signal(shape_of(config.update))
+        m.d.comb += [
+            update.state.eq(pipe["state"]),
+            update.target.eq(pipe["target"]),
+            update.learn.eq(pipe["learn"]),
+            *(update[f"change{n}"].eq(change) for n, change in enumerate(gradient.changes)),
+            shown.valid.eq(pipe["valid"]),
+            shown.payload.target.eq(pipe["target"]),
+            shown.payload.advantage.eq(pipe["advantage"]),
+            shown.payload.changes_xor.eq(reduce(xor, gradient.changes)),
+        ]
+        return update
+
+    def _criticise(self, m: Module, pipe: Pipeline) -> None:
+        """From the two values that were read to "target" and "advantage"."""
+        m.submodules.target = target = self._target
+        config, controls = self._config, self._controls
+        pipe["value"] = self._values.row[0]
+        m.d.comb += [
+            target.bootstrap.eq(self._values.other_row[0]),
+            target.reward.eq(pipe["transition"].reward),
+            target.terminated.eq(pipe["transition"].terminated),
+            target.gamma.eq(controls.gamma),
+            target.draw.eq(pipe["target_draw"]),
+        ]
+
+        pipe.advance(target.latency)
+        pipe["target"] = target.target
+        clipped = pipe["valid"] & pipe["learn"] & target.saturated
+        m.d.comb += controls.saturations["values"].count_faults(clipped)
+        error = delayed(m, target.target - pipe["value"])
+        scaled = delayed(m, rounded(error, config.error_shift))
+        narrowed = delayed(m, saturate(scaled, config.advantage.width)[0])
+        pipe.define("advantage", delayed(m, controls.limited(narrowed)), after=_ADVANTAGE_LATENCY)
+
+    def _choose(self, m: Module, pipe: Pipeline) -> None:
+        """Draw an action from the policy. It runs beside the update, if there is a lag."""
+        m.submodules.acting_policy = softmax = self._softmaxes[_ACTING]
+        drawing = self._acting_stage + LogitTable.READ_LATENCY + softmax.draw_delay
+        m.d.comb += [
+            self._logits.states[_ACTING].eq(pipe.at(self._acting_stage, "acting_state")),
+            softmax.logits.eq(self._logits.rows[_ACTING]),
+            softmax.draw.eq(pipe.at(drawing, "action_draw")),
+            softmax.exploring.eq(self._controls.exploring),
+        ]
+        valid = pipe.at(self.action_latency, "valid")
+        for sink in (self.actions, self.probes.choice):
+            m.d.comb += [sink.valid.eq(valid), sink.payload.eq(softmax.action)]

@@ -1,0 +1,163 @@
+"""The golden model of the tabular actor-critic: one transition in, one action out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfabric.models.arithmetic import rounded, saturate
+from rlfabric.models.counters import add_faults, count_fault
+from rlfabric.models.entropy.source import Entropy, draw
+from rlfabric.models.generator import take
+from rlfabric.models.jit import compiled
+from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.model import Model, Trace
+from rlfabric.models.schedule import next_phase
+from rlfabric.models.softmax import ONE, Softmax, sample, softmax
+from rlfabric.models.tabular.actor_critic_config import (
+    ACTION_DRAW,
+    ACTOR_DRAW,
+    CRITIC_DRAW,
+    GUARD_BITS,
+    TARGET_DRAW,
+    TabularActorCriticConfig,
+)
+from rlfabric.models.tabular.seam import BoundLearner
+from rlfabric.models.tabular.statistics import count_transition
+from rlfabric.models.tabular.target import Arithmetic, shifted, target_of
+
+_STATE, _TARGET, _LEARN, _CHANGES = range(4)  # where each begins in `config.update`
+
+
+class ActorCritic(NamedTuple):
+    """The learner's constants, state and probes, in the form that compiled code takes."""
+
+    arithmetic: Arithmetic
+    logit_bits: int
+    error_shift: int
+    product_shift: int
+    sum_bits: int
+    lag: int
+    entropy: Entropy
+    softmax: Softmax
+    scalars: Array
+    logits: Array
+    values: Array
+    schedule: Array
+    pending: Array  # as rows of integers, so that any number of actions shares the compiled code
+    transitions: Array
+    gradients: Array
+    updates: Array
+    choices: Array
+
+
+def bind(config: TabularActorCriticConfig, model: Model, trace: Trace) -> BoundLearner:
+    pending = model.state.get("pending", np.zeros(1, dtype_of(config.update)))
+    learner = ActorCritic(
+        arithmetic=Arithmetic.of(config),
+        logit_bits=config.logit.width,
+        error_shift=config.error_shift,
+        product_shift=config.product_shift,
+        sum_bits=config.reward_sum.width,
+        lag=config.lag,
+        entropy=Entropy.of(config.entropy, model),
+        softmax=Softmax.of(config.softmax),
+        scalars=model.scalars,
+        logits=model.state["logits"],
+        values=model.state["values"],
+        schedule=model.state["schedule"],
+        pending=pending.view(np.int64).reshape(len(pending), -1),
+        transitions=trace["transition"],
+        gradients=trace["gradient"],
+        updates=trace["update"],
+        choices=trace["choice"]["next_action"],
+    )
+    return BoundLearner(learn, learner, learner.entropy, [pending])
+
+
+@compiled
+def learn(learner: ActorCritic, step: int, transition: np.void, acting_state: int) -> int:
+    """Move V[s] towards r + gamma * V[s'], and the logits of s along the policy gradient."""
+    registers = learner.scalars[0]
+    draw(learner.entropy)
+    word = learner.entropy.words[0]
+    rates = learner.schedule[next_phase(registers)]
+    if learner.lag:
+        _apply(learner, step, rates["critic_shift"], word)
+    _make_update(learner, step, transition, rates["actor_shift"], word)
+    if not learner.lag:
+        _apply(learner, step, rates["critic_shift"], word)
+    if transition["learn"]:
+        count_transition(registers, transition, learner.sum_bits)
+
+    action = softmax(learner.softmax, learner.logits[acting_state])
+    if registers["exploring"]:
+        action = sample(learner.softmax, action, take(word, *ACTION_DRAW))
+    if len(learner.transitions):
+        learner.transitions[step], learner.choices[step] = transition, action
+    return action
+
+
+@compiled
+def _make_update(
+    learner: ActorCritic, step: int, transition: np.void, actor_shift: int, word: np.uint64
+) -> None:
+    registers, arithmetic = learner.scalars[0], learner.arithmetic
+    update = learner.pending[step % len(learner.pending)]
+    learning = transition["learn"] & registers["learning"]
+    # A transition that only asks for an action may name any state.
+    state = transition["state"] if transition["learn"] else 0
+
+    onward = learner.values[transition["next_state"]]
+    exact = target_of(arithmetic, transition, registers["gamma"], onward, take(word, *TARGET_DRAW))
+    target = saturate(exact, arithmetic.value_bits)
+    clipped = learning and target != exact
+    registers["values_saturations"] = count_fault(registers["values_saturations"], clipped)
+    update[_STATE], update[_TARGET], update[_LEARN] = state, target, learning
+
+    limit, error = registers["advantage_limit"], target - learner.values[state]
+    advantage = min(max(rounded(error, learner.error_shift), -limit), limit)
+    logits, changes = learner.logits[state], update[_CHANGES:]
+    softmax(learner.softmax, logits)
+    for action, probability in enumerate(learner.softmax.probabilities):
+        product = advantage * (ONE * (action == transition["action"]) - probability)
+        gradient = product << max(-learner.product_shift, 0) >> max(learner.product_shift, 0)
+        if registers["decay_shift"]:
+            gradient -= logits[action] << GUARD_BITS >> registers["decay_shift"]
+        noise = take(word, *ACTOR_DRAW)
+        changes[action] = shifted(arithmetic, gradient >> actor_shift, GUARD_BITS, noise)
+
+    if len(learner.gradients):
+        shown = learner.gradients[step]
+        shown["target"], shown["advantage"] = target, advantage
+        shown["changes_xor"] = _xor(changes)
+
+
+@compiled
+def _apply(learner: ActorCritic, step: int, critic_shift: int, word: np.uint64) -> None:
+    """Both tables move from their latest values, so no update is lost."""
+    registers, update = learner.scalars[0], learner.pending[step % len(learner.pending)]
+    if not update[_LEARN]:
+        return
+    state, noise = update[_STATE], take(word, *CRITIC_DRAW)
+    error = update[_TARGET] - learner.values[state]
+    learner.values[state] += shifted(learner.arithmetic, error, critic_shift, noise)
+
+    logits, clipped = learner.logits[state], 0
+    for action, change in enumerate(update[_CHANGES:]):
+        exact = logits[action] + change
+        logits[action] = saturate(exact, learner.logit_bits)
+        clipped += logits[action] != exact
+    registers["logits_saturations"] = add_faults(registers["logits_saturations"], clipped)
+
+    if len(learner.updates):
+        shown = learner.updates[step]
+        shown["state"], shown["value"] = state, learner.values[state]
+        shown["logits_xor"] = _xor(logits)
+
+
+@compiled
+def _xor(row: Array) -> int:
+    result = 0
+    for entry in row:
+        result ^= entry
+    return result

@@ -1,0 +1,74 @@
+"""Learners with one Q table as designs: from a spec, with its defaults, to a config."""
+
+from functools import partial
+from typing import Any
+
+from rlfabric.designs.design import Design, Reader
+from rlfabric.designs.readout import Learnt, Readout
+from rlfabric.designs.tabular import TabularDesign, read_setting
+from rlfabric.ground.progress import notify
+from rlfabric.hdl.tabular.learner import QLearner
+from rlfabric.hdl.tabular.rules import RuleStage
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.generator import WORD
+from rlfabric.models.layout import Array
+from rlfabric.models.tabular import defaults
+from rlfabric.models.tabular.learner import bind
+from rlfabric.models.tabular.q_config import QConfig
+from rlfabric.models.tabular.rules import Rule
+from rlfabric.models.tabular.schedule import Schedule
+from rlfabric.spec import formats
+from rlfabric.spec.document import Document
+from rlfabric.spec.lattice import entropy_lattice
+from rlfabric.spec.schema import validate
+from rlfabric.spec.tabular import QSpec
+
+
+class QReadout(Readout):
+    def __init__(self, value: Fixed) -> None:
+        self._value = value
+
+    def preferences(self, read: Reader) -> Array:
+        return read("q")
+
+    def finish(self, lane: int, read: Reader) -> tuple[Learnt, dict[str, Any]]:
+        q, saturations = self._value.decode(read("q")), int(read("saturations"))
+        if saturations:
+            notify(f"Lane {lane} clipped {saturations:,} targets to fit the number format")
+        learnt = Learnt(values=q.max(axis=1), preferences=q, preference_name="Learnt value")
+        return learnt, {"saturations": saturations, "q": q.tolist()}
+
+
+class QDesign(TabularDesign):
+    def readout(self) -> Readout:
+        return QReadout(self.value_format)
+
+
+def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Document) -> Design:
+    spec = validate(QSpec, document)
+    setting, agent = read_setting(spec, document, interleave=defaults.INTERLEAVE), spec.agent
+    run = {"visits": spec.train.steps / (setting.states * setting.actions), "gamma": agent.gamma}
+    learner = QConfig(
+        **setting.learner_keywords(),
+        rule=rule,
+        initial_q=setting.initial_value("initial_q"),
+        gamma_bits=formats.gamma_bits(spec, document),
+        lattice=entropy_lattice(spec.hardware.entropy, document, width=WORD.width),
+        schedule=Schedule(
+            alphas=agent.alpha or defaults.alphas(**run),
+            epsilons=agent.epsilon or defaults.epsilons(**run, on_policy=rule.on_policy),
+        ),
+    )
+    derived = {
+        "alpha": list(learner.schedule.alphas),
+        "epsilon": list(learner.schedule.epsilons),
+        "initial_q": learner.initial_q,
+    }
+    return QDesign(
+        **setting.design_keywords(
+            name, learner, agent=derived, hardware={"gamma_bits": learner.gamma_bits}
+        ),
+        algorithm=rule.name,
+        learner_model=bind,
+        learner_gateware=partial(QLearner, rule=stage),
+    )

@@ -1,0 +1,36 @@
+"""How a report reads one kind of tabular learner."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlfabric.designs.design import Reader
+from rlfabric.models.layout import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learnt:
+    values: Array  # by state, in reward units
+    preferences: Array  # by state and action. The greedy action has the largest
+    preference_name: str
+
+    @property
+    def policy(self) -> Array:
+        return np.asarray(self.preferences.argmax(axis=1))
+
+
+class Readout(ABC):
+    @abstractmethod
+    def preferences(self, read: Reader) -> Array:
+        """Those of `Learnt`, in any unit, for scoring the policy while it is learnt."""
+
+    @abstractmethod
+    def finish(self, lane: int, read: Reader) -> tuple[Learnt, dict[str, Any]]:
+        """What a lane has learnt, and the results that are this learner's own, as JSON."""
+
+    def save(self, folder: Path) -> dict[str, Path]:
+        """Write the files that are this learner's own, and return them by name."""
+        return {}
