@@ -6,6 +6,8 @@ from amaranth import Const, Module, Value, signed
 from amaranth.sim import Simulator
 
 from rlfabric.hdl.control.limits import above, below
+from rlfabric.models.control.cartpole import ANGLE_LIMIT, POSITION_LIMIT
+from rlfabric.models.control.mountain_car import LEFT_WALL, RIGHT_WALL
 from rlfabric.models.layout import from_integers, to_integers
 from tests.bundled import CAR, CARTPOLE, Alone
 
@@ -93,8 +95,24 @@ def test_gateware_equals_the_model_from_the_start_and_under_stress(task, interle
     model = Alone(task, interleave=interleave, max_steps=5, reward_offset=0.3, **shaping)
     rng = np.random.default_rng(0)
     stresses = [model.environment.stress(rng) for _ in range(20 // (interleave + 1) + 3)]
-    seen = compare(model, [{}, *stresses], steps=4 * interleave + 3)
+    seen = compare(model, [{}, *stresses], steps=3 * interleave + 4)
     assert seen["terminated"].any() and seen["truncated"].any() and not seen["learn"].all()
+
+
+def test_a_cart_at_rest_terminates_one_unit_past_each_threshold():
+    limits = np.array([[POSITION_LIMIT, 0, 0, 0], [0, 0, ANGLE_LIMIT, 0]])
+    at = np.concatenate([limits, -limits])
+    states = np.concatenate([at, at + np.sign(at)])
+    seen = compare(Alone(CARTPOLE, interleave=8), [{"states": states, "ages": 1}], steps=8)
+    assert seen["terminated"].tolist() == [0] * 4 + [1] * 4
+
+
+def test_the_car_stops_at_the_left_wall_and_only_terminates_going_right():
+    model = Alone(CAR, interleave=3)
+    states = model.environment.encode(np.array([[-1.19, -0.05], [0.59, 0.05], [0.59, -0.01]]))
+    seen = compare(model, [{"states": states, "ages": 1}], steps=3)
+    assert seen["terminated"].tolist() == [0, 1, 0]
+    assert model.state["states"][:2, 0].tolist() == [LEFT_WALL, RIGHT_WALL]
 
 
 @pytest.mark.parametrize("limit", [-15, -6, -1, 0, 5, 15])

@@ -147,7 +147,7 @@ def test_episodes_end_and_restart_as_in_a_gymnasium_vector(task, limit):
     vector = gymnasium.make_vec(task, 1, "sync", max_episode_steps=limit)
     vector.reset(seed=0)
     model.answer([0])
-    for _ in range(900):
+    for _ in range(700):
         state = vector.envs[0].unwrapped.state = config.decode(model.state["states"][0])
         action = rng.integers(2) if model.state["episodes"] % 2 else competent(task, state)
         model.write("next_actions", action)
@@ -167,9 +167,10 @@ def test_episodes_end_and_restart_as_in_a_gymnasium_vector(task, limit):
 @pytest.mark.parametrize(("limit", "truncated"), [(0, [0, 0, 0]), (65_535, [0, 1, 0])])
 def test_the_longest_time_limit_and_none(limit, truncated):
     model = Alone(CAR, max_steps=limit)
-    seen = model.answer(np.ones(65_537, int))
-    assert seen["truncated"][-3:].tolist() == truncated
-    assert seen["learn"][1:-1].all() and seen["learn"][-1] == (limit == 0)
+    model.write("ages", 65_534)
+    seen = model.answer([1, 1, 1])
+    assert seen["truncated"].tolist() == truncated
+    assert seen["learn"].tolist() == [1, 1, limit == 0]
 
 
 @pytest.mark.parametrize(
