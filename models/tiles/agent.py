@@ -15,7 +15,7 @@ from rlfabric.models.control.transition import (
     TERMINATED,
     as_rows,
 )
-from rlfabric.models.counters import count_fault
+from rlfabric.models.counters import add_faults
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
 from rlfabric.models.generator import take
 from rlfabric.models.jit import argmax, compiled
@@ -112,35 +112,44 @@ def greedy_actions(config: TileConfig, weights: Array, observations: Array) -> A
 def _step(agent: Agent, step: int, transition: Array) -> int:
     """Learn from the move out of the last state, and then draw an action for the next."""
     registers, turn = agent.scalars[0], step % len(agent.last_choices)
+    actor, critic, tiles, next_tiles = agent.actor, agent.critic, agent.tiles, agent.next_tiles
     positions, choice = agent.last_positions[turn], agent.last_choices[turn]
     rates = agent.schedule[next_phase(registers)]
-    find_tiles(agent.coder, positions, agent.tiles)
+    find_tiles(agent.coder, positions, tiles)
     locate(agent.coder, transition[FIRST_OBSERVATION:], positions)
-    find_tiles(agent.coder, positions, agent.next_tiles)
+    find_tiles(agent.coder, positions, next_tiles)
 
-    exact = _td_error(agent, transition)
-    error = saturate(exact, agent.critic.value_width)
+    exact = _td_error(critic, registers["gamma"], transition, tiles, next_tiles)
+    error = saturate(exact, critic.value_width)
     if transition[LEARN] and registers["learning"]:
-        clipped = error != exact
-        registers["td_error_saturations"] = count_fault(registers["td_error_saturations"], clipped)
-        _update_critic(agent, error, rates["critic_shift"])
-        limit = registers["advantage_limit"]
-        _update_actor(agent, min(max(error, -limit), limit), choice, rates["actor_shift"])
+        advantage = min(max(error, -registers["advantage_limit"]), registers["advantage_limit"])
+        clipped = _update_critic(critic, tiles, error, rates["critic_shift"])
+        registers["critic_saturations"] = add_faults(registers["critic_saturations"], clipped)
+        clipped = _update_actor(actor, tiles, advantage, choice, rates["actor_shift"])
+        registers["actor_saturations"] = add_faults(registers["actor_saturations"], clipped)
+        clipped = int(error != exact)
+        registers["td_error_saturations"] = add_faults(registers["td_error_saturations"], clipped)
     if len(agent.td_errors):
         agent.td_errors[step] = error
 
-    _choose(agent, choice)
+    _sum_logits(actor, next_tiles)
+    greedy = softmax(agent.softmax, actor.logits)
+    draw(agent.entropy)
+    drawn = sample(agent.softmax, greedy, take(agent.entropy.words[0], 0, PROBABILITY_BITS))
+    choice[0] = drawn if registers["exploring"] else greedy
+    for action, probability in enumerate(agent.softmax.probabilities):
+        choice[1 + action] = probability
     return int(choice[0])
 
 
 @compiled
-def _td_error(agent: Agent, transition: Array) -> int:
+def _td_error(
+    critic: Critic, gamma: int, transition: Array, tiles: Array, next_tiles: Array
+) -> int:
     """r + gamma * V(s') - V(s)"""
-    critic = agent.critic
-    next_value = 0 if transition[TERMINATED] else _value(critic, agent.next_tiles)
-    finer = critic.value_fraction + GAMMA_BITS - _REWARD_FRACTION
-    target = (transition[REWARD_COLUMN] << finer) + agent.scalars[0]["gamma"] * next_value
-    return rounded(target, GAMMA_BITS) - _value(critic, agent.tiles)
+    next_value = 0 if transition[TERMINATED] else _value(critic, next_tiles)
+    reward = transition[REWARD_COLUMN] << critic.value_fraction + GAMMA_BITS - _REWARD_FRACTION
+    return rounded(reward + gamma * next_value, GAMMA_BITS) - _value(critic, tiles)
 
 
 @compiled
@@ -152,40 +161,29 @@ def _value(critic: Critic, tiles: Array) -> int:
 
 
 @compiled
-def _update_critic(agent: Agent, error: int, shift: int) -> None:
-    """w += rate * error, in each active tile."""
-    registers, critic = agent.scalars[0], agent.critic
-    change = rounded(error, critic.rate_shift + shift)
-    for tiling, tile in enumerate(agent.tiles):
+def _update_critic(critic: Critic, tiles: Array, error: int, shift: int) -> int:
+    """w += rate * error, in each of `tiles`. Returns in how many it was clipped."""
+    change, clipped_tiles = rounded(error, critic.rate_shift + shift), 0
+    for tiling, tile in enumerate(tiles):
         exact = critic.weights[tiling, tile] + change
         critic.weights[tiling, tile] = saturate(exact, critic.width)
-        clipped = critic.weights[tiling, tile] != exact
-        registers["critic_saturations"] = count_fault(registers["critic_saturations"], clipped)
+        clipped_tiles += critic.weights[tiling, tile] != exact
+    return clipped_tiles
 
 
 @compiled
-def _update_actor(agent: Agent, advantage: int, choice: Array, shift: int) -> None:
-    """w[a] += rate * advantage * ((a was taken) - p[a]), in each active tile."""
-    registers, actor = agent.scalars[0], agent.actor
-    for tiling, tile in enumerate(agent.tiles):
+def _update_actor(actor: Actor, tiles: Array, advantage: int, choice: Array, shift: int) -> int:
+    """w[a] += rate * advantage * ((a was taken) - p[a]), likewise."""
+    clipped_tiles = 0
+    for tiling, tile in enumerate(tiles):
         weights, clipped = actor.weights[tiling, tile], False
         for action in range(len(weights)):
             gradient = advantage * (ONE * (action == choice[0]) - choice[1 + action])
             exact = weights[action] + rounded(gradient, PROBABILITY_BITS + actor.rate_shift + shift)
             weights[action] = saturate(exact, actor.width)
             clipped |= weights[action] != exact
-        registers["actor_saturations"] = count_fault(registers["actor_saturations"], clipped)
-
-
-@compiled
-def _choose(agent: Agent, choice: Array) -> None:
-    _sum_logits(agent.actor, agent.next_tiles)
-    greedy = softmax(agent.softmax, agent.actor.logits)
-    draw(agent.entropy)
-    drawn = sample(agent.softmax, greedy, take(agent.entropy.words[0], 0, PROBABILITY_BITS))
-    choice[0] = drawn if agent.scalars[0]["exploring"] else greedy
-    for action, probability in enumerate(agent.softmax.probabilities):
-        choice[1 + action] = probability
+        clipped_tiles += clipped
+    return clipped_tiles
 
 
 @compiled

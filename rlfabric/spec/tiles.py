@@ -19,6 +19,7 @@ MAX_TILINGS = 256
 MAX_WEIGHTS = 1 << 23
 
 Bins = Annotated[list[Annotated[Integer, Field(ge=2, le=256)]], BeforeValidator(listed)]
+# With 4, a value keeps a fraction bit, and so a discounted one is as fine as a reward.
 FractionBits = Annotated[Integer, Field(ge=4, le=28)]
 
 

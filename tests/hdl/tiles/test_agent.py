@@ -29,7 +29,7 @@ def test_awkward_shapes(shape):
 
 
 @pytest.mark.parametrize(
-    ("tilings", "interleave", "cycles"), [(4, 16, 20), (8, 16, 32), (16, 16, 56), (8, 1, 56)]
+    ("tilings", "interleave", "cycles"), [(4, 16, 20), (8, 16, 32), (16, 16, 56), (8, 1, 40)]
 )
 def test_the_manuals_speeds(tilings, interleave, cycles):
     assert load(4, 2, {"tilings": tilings}, {"interleave": interleave}).core().interval == cycles
