@@ -3,7 +3,7 @@
 from functools import reduce
 from operator import xor
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 
 from rlfabric.hdl.actor_critic import Controls
 from rlfabric.hdl.arithmetic import rounded, saturate
@@ -14,6 +14,7 @@ from rlfabric.hdl.softmax import Softmax
 from rlfabric.hdl.storage import Queue, Register
 from rlfabric.hdl.tabular.gradient import Gradient
 from rlfabric.hdl.tabular.logits import LogitTable
+from rlfabric.hdl.tabular.row_queue import RowQueue
 from rlfabric.hdl.tabular.seam import Learner
 from rlfabric.hdl.tabular.statistics import Statistics
 from rlfabric.hdl.tabular.table import QTable
@@ -38,6 +39,7 @@ class ActorCritic(Learner):
     """
 
     NEEDS_ACTING_STATE = True
+    read_latency = LogitTable.HOST_READ_LATENCY
 
     def __init__(self, config: TabularActorCriticConfig, *, lead: int, physical: bool) -> None:
         self._config, self._lead = config, lead
@@ -48,7 +50,9 @@ class ActorCritic(Learner):
         self._values = QTable(fields["values"], two_reads=True)
         self._decay_shift = Register(fields["decay_shift"])
         self._statistics = Statistics(config, fields)
-        self._pending = Queue(fields["pending"]) if config.lag else None
+        self._queues = []
+        if config.lag:
+            self._queues = [Queue(fields["pending"]), RowQueue(fields["pending_changes"])]
         self._target = Target(config)
         self._softmaxes = Softmax(config.softmax), Softmax(config.softmax)
         self.stored = [
@@ -57,14 +61,16 @@ class ActorCritic(Learner):
             self._values,
             self._decay_shift,
             *self._statistics.stored,
-            *([self._pending] if self._pending else []),
+            *self._queues,
         ]
 
         softmax = self._softmaxes[_ACTING].latency
         self._draw_stage = Queue.LATENCY + QTable.RATE_DELAY if config.lag else Schedule.LATENCY
         updated = Queue.LATENCY + QTable.UPDATE_LATENCY
         self._read_stage = updated if config.lag else max(lead, self._draw_stage)
-        assert lead <= self._read_stage and QTable.READ_LATENCY == LogitTable.READ_LATENCY
+        assert lead <= self._read_stage
+        assert QTable.READ_LATENCY == LogitTable.READ_LATENCY
+        assert QTable.UPDATE_LATENCY == LogitTable.UPDATE_LATENCY
         scored = max(softmax, self._target.latency + _ADVANTAGE_LATENCY)
         self._gradient_stage = self._read_stage + QTable.READ_LATENCY + scored
         made = self._gradient_stage + Gradient.LATENCY
@@ -93,16 +99,18 @@ class ActorCritic(Learner):
         # A transition that only asks for an action may name any state.
         pipe.define("state", Mux(given.payload.learn, given.payload.state, 0), after=self._lead)
         self._draw(m, pipe)
-        if self._pending:
-            m.submodules.pending = self._pending
-            m.d.comb += self._pending.take.eq(self.step)
+        if self._queues:
             pipe.advance(Queue.LATENCY)
-            self._apply(m, pipe, self._pending.taken)
-        update = self._make_update(m, pipe)
-        if self._pending:
-            m.d.comb += [self._pending.put.eq(pipe["valid"]), self._pending.given.eq(update)]
+            self._apply(m, pipe, *(queue.taken for queue in self._queues))
+            for queue, made in zip(self._queues, self._make_update(m, pipe), strict=True):
+                m.submodules[queue.field.name] = queue
+                m.d.comb += [
+                    queue.take.eq(self.step),
+                    queue.put.eq(pipe["valid"]),
+                    queue.given.eq(made),
+                ]
         else:
-            self._apply(m, pipe, update)
+            self._apply(m, pipe, *self._make_update(m, pipe))
         self._choose(m, pipe)
         return m
 
@@ -127,28 +135,22 @@ class ActorCritic(Learner):
         ):
             pipe.define(name, value, after=stage)
 
-    def _apply(self, m: Module, pipe: Pipeline, update: Value) -> None:
-        """Update both tables, so that the two land together."""
+    def _apply(self, m: Module, pipe: Pipeline, update: Value, changes: Value) -> None:
         values, logits, shown = self._values, self._logits, self.probes.update
-        landed = pipe.stage + QTable.UPDATE_LATENCY
-        pipe["update"] = update
+        pipe["update"], learn = update, update.learn & pipe["valid"]
         m.d.comb += [
+            values.update.learn.eq(learn),
             values.update.state.eq(update.state),
             values.update.target.eq(update.target),
-            values.update.learn.eq(update.learn & pipe["valid"]),
-            values.shift.eq(pipe.at(pipe.stage + QTable.RATE_DELAY, "critic_shift")),
-            values.noise.eq(pipe.at(pipe.stage + QTable.RATE_DELAY, "critic_noise")),
-        ]
-
-        pipe.advance(landed - LogitTable.UPDATE_LATENCY - pipe.stage)
-        changes = Cat(pipe["update"][f"change{n}"] for n in range(self._config.actions))
-        m.d.comb += [
-            logits.learn.eq(pipe["update"].learn & pipe["valid"]),
-            logits.changed_state.eq(pipe["update"].state),
+            logits.learn.eq(learn),
+            logits.changed_state.eq(update.state),
             logits.changes.eq(changes),
         ]
 
-        pipe.advance(LogitTable.UPDATE_LATENCY)
+        pipe.advance(QTable.RATE_DELAY)
+        m.d.comb += [values.shift.eq(pipe["critic_shift"]), values.noise.eq(pipe["critic_noise"])]
+
+        pipe.advance(QTable.UPDATE_LATENCY - QTable.RATE_DELAY)
         m.d.comb += shown.valid.eq(pipe["valid"])
         with m.If(pipe["update"].learn):
             m.d.comb += [
@@ -156,12 +158,14 @@ class ActorCritic(Learner):
                 shown.payload.value.eq(values.value),
                 shown.payload.logits_xor.eq(reduce(xor, logits.written)),
             ]
-        counted = pipe.stage + adder_tree_latency(len(logits.clipped))
-        clipped = adder_tree(m, list(Mux(pipe["update"].learn, logits.clipped, 0)))
-        number = Mux(pipe.at(counted, "valid"), clipped, 0)
+        clipped = Signal.like(logits.clipped)
+        m.d.sync += clipped.eq(Mux(pipe["valid"] & pipe["update"].learn, logits.clipped, 0))
+        counted = pipe.stage + 1 + adder_tree_latency(len(clipped))
+        number = Signal(range(len(clipped) + 1))
+        m.d.sync += number.eq(Mux(pipe.at(counted, "valid"), adder_tree(m, list(clipped)), 0))
         m.d.comb += self._controls.saturations["logits"].add_faults(number)
 
-    def _make_update(self, m: Module, pipe: Pipeline) -> Value:
+    def _make_update(self, m: Module, pipe: Pipeline) -> tuple[Value, Value]:
         """Which state is to move, the target of its value, and the changes to its logits."""
         config, shown = self._config, self.probes.gradient
         m.submodules.learnt_policy = softmax = self._softmaxes[_LEARNT]
@@ -197,13 +201,12 @@ class ActorCritic(Learner):
             update.state.eq(pipe["state"]),
             update.target.eq(pipe["target"]),
             update.learn.eq(pipe["learn"]),
-            *(update[f"change{n}"].eq(change) for n, change in enumerate(gradient.changes)),
             shown.valid.eq(pipe["valid"]),
             shown.payload.target.eq(pipe["target"]),
             shown.payload.advantage.eq(pipe["advantage"]),
             shown.payload.changes_xor.eq(reduce(xor, gradient.changes)),
         ]
-        return update
+        return update, gradient.changes
 
     def _criticise(self, m: Module, pipe: Pipeline) -> None:
         """From the two values that were read to "target" and "advantage"."""
@@ -223,8 +226,8 @@ class ActorCritic(Learner):
         clipped = pipe["valid"] & pipe["learn"] & target.saturated
         m.d.comb += controls.saturations["values"].count_faults(clipped)
         error = delayed(m, target.target - pipe["value"])
-        scaled = delayed(m, rounded(error, config.error_shift))
-        narrowed = delayed(m, saturate(scaled, config.advantage.width)[0])
+        scaled, width = delayed(m, rounded(error, config.error_shift)), config.advantage.width
+        narrowed = delayed(m, saturate(scaled, width)[0] if len(scaled) > width else scaled)
         pipe.define("advantage", delayed(m, controls.limited(narrowed)), after=_ADVANTAGE_LATENCY)
 
     def _choose(self, m: Module, pipe: Pipeline) -> None:

@@ -1,6 +1,6 @@
 """The policy gradient of one transition, as a change to each logit of its state."""
 
-from amaranth import Const, Module, Mux
+from amaranth import Const, Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,6 +16,8 @@ from rlfabric.models.tabular.actor_critic_config import (
     TabularActorCriticConfig,
 )
 
+_SHIFT_LATENCY = 2
+
 
 class Gradient(wiring.Component):
     """`changes` is rate * (`advantage` * (taken - probability) - decay * logit), rounded.
@@ -24,7 +26,7 @@ class Gradient(wiring.Component):
     `decay_shift` is steady.
     """
 
-    LATENCY = 5
+    LATENCY = 6
 
     def __init__(self, config: TabularActorCriticConfig) -> None:
         self._config = config
@@ -44,17 +46,17 @@ class Gradient(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, actions, pipe = self._config, range(self._config.actions), Pipeline(m, Const(1))
-        pipe["advantage"], pipe["logits"], pipe["shift"] = self.advantage, self.logits, self.shift
+        pipe["advantage"], pipe["shift"] = self.advantage, self.shift
         pipe["noise"] = rounding_noise(config.rounding, self.draw, Const(GUARD_BITS))
-        for n in actions:
+        for n, logit in enumerate(self.logits):
             score = Mux(self.action == n, ONE, 0) - self.probabilities[n]
             pipe[f"score{n}"] = score[: PROBABILITY.width + 1].as_signed()
+            decaying = Mux(delayed(m, self.decay_shift.any()), logit, 0).shift_left(GUARD_BITS)
+            decay = _shifted(m, decaying, self.decay_shift)
+            pipe.define(f"decay{n}", decay, after=_SHIFT_LATENCY)
 
         pipe.advance()
         products = [multiplied(m, pipe["advantage"], pipe[f"score{n}"]) for n in actions]
-        for n, logit in enumerate(pipe["logits"]):
-            decay = logit.shift_left(GUARD_BITS) >> self.decay_shift
-            pipe[f"decay{n}"] = Mux(self.decay_shift.any(), decay, 0)
 
         pipe.advance()
         for n, product in enumerate(products):
@@ -62,12 +64,15 @@ class Gradient(wiring.Component):
             pipe[f"gradient{n}"] = gradient[: config.change.width + GUARD_BITS].as_signed()
 
         pipe.advance()
-        for n in actions:
-            pipe[f"scaled{n}"] = pipe[f"gradient{n}"] >> pipe["shift"]
+        steps = [_shifted(m, pipe[f"gradient{n}"], pipe["shift"]) for n in actions]
 
-        pipe.advance()
-        for n in actions:
-            change = (pipe[f"scaled{n}"] + pipe["noise"]).shift_right(GUARD_BITS)
-            m.d.comb += self.changes[n].eq(delayed(m, change))
+        pipe.advance(_SHIFT_LATENCY)
+        for step, change in zip(steps, self.changes, strict=True):
+            m.d.comb += change.eq(delayed(m, (step + pipe["noise"]).shift_right(GUARD_BITS)))
         assert pipe.stage + 1 == self.LATENCY
         return m
+
+
+def _shifted(m: Module, value: Value, amount: Value) -> Value:
+    """Down by `amount`, in two cycles, since it takes most of one to reach a whole row."""
+    return delayed(m, delayed(m, value >> amount[:2]) >> delayed(m, amount[2:]).shift_left(2))

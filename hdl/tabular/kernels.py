@@ -32,6 +32,7 @@ class ClosedLoopKernel(Kernel):
             stored=[*learner.stored, *self._env.stored],
             latency=learner.latency,
             interval=max(learner.interval, -(-turn // config.environment.interleave)),
+            read_latency=learner.read_latency,
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -60,6 +61,7 @@ class StreamKernel(Kernel):
             stored=[*learner.stored, self._rejected],
             latency=learner.latency,
             interval=learner.interval,
+            read_latency=learner.read_latency,
         )
 
     def elaborate(self, platform: object) -> Module:

@@ -25,8 +25,9 @@ class LogitTable(wiring.Component):
             that began at least `UPDATE_LATENCY` cycles before that state, and no later one.
     """
 
-    UPDATE_LATENCY = ForwardingRam.LATENCY + 2
+    UPDATE_LATENCY = ForwardingRam.LATENCY + 3
     READ_LATENCY = ForwardingRam.LATENCY
+    HOST_READ_LATENCY = ForwardingRam.LATENCY + 2
 
     def __init__(self, field: Field, change: Bits) -> None:
         self.field, (self._states, self._actions) = field, field.shape
@@ -52,45 +53,50 @@ class LogitTable(wiring.Component):
         m.d.sync += host.read_data.eq(stored[host_action])
 
         pipe = Pipeline(m, self.learn)
-        pipe["state"] = address = Mux(host.selected, host_state, self.changed_state)
+        pipe["state"] = Mux(host.selected, host_state, self.changed_state)
         pipe["changes"] = self.changes
+
+        pipe.advance()
+        address = pipe["state"]
+
         pipe.advance(ForwardingRam.LATENCY)
         sums = self._add(m, pipe, stored)
-        pipe.advance()
-        assert pipe.stage + 1 == self.UPDATE_LATENCY
-
-        state = Mux(host.selected, host_state, pipe["state"])
-        earlier_state = delayed(m, state)
+        state = delayed(m, Mux(host.selected, host_state, pipe["state"]))
         for action, logit in enumerate(sums):
-            write = pipe["valid"] | (host.write & (host_action == action))
-            word = Mux(host.selected, host.write_data, logit)
+            write = Signal()
+            m.d.sync += write.eq(pipe["valid"] | (host.write & (host_action == action)))
+            word = delayed(m, Mux(host.selected, host.write_data, logit))
             port = write, state, word
             m.d.comb += [
-                stored[action].eq(
-                    self._bank(m, port, address, lookahead=ForwardingRam.LATENCY - 1)
-                ),
-                self.written[action].eq(delayed(m, word)),
+                self.written[action].eq(word),
+                stored[action].eq(self._bank(m, port, address, ForwardingRam.LATENCY - 1)),
             ]
-            # The copies are written a cycle later, which gives the wires time to reach them.
-            wrote = Signal()
-            m.d.sync += wrote.eq(write)
             for read, row in zip(self.states, self.rows, strict=True):
-                port = wrote, earlier_state, self.written[action]
                 m.d.comb += row[action].eq(self._bank(m, port, read))
+        assert pipe.stage + 1 == self.UPDATE_LATENCY
         return m
 
     def _add(self, m: Module, pipe: Pipeline, stored: data.View) -> list[Value]:
-        """The new logits, a cycle later. The read misses the one update just ahead of it."""
-        same = pipe.at(pipe.stage - 1, "state") == pipe["state"]
-        follows = delayed(m, same & pipe["valid"])
+        """The new logits, in the next stage. The read has missed the two updates just ahead."""
+        before = pipe.stage - 1
+        follows = {
+            distance: delayed(
+                m,
+                (pipe.at(before, "state") == pipe.at(before + distance, "state"))
+                & pipe.at(before + distance, "valid"),
+            )
+            for distance in (1, 2)
+        }
+
+        pipe.advance()
         sums, overflows = [], []
-        for old, change in zip(stored, pipe["changes"], strict=True):
-            latest = Signal.like(old, reset_less=True)
-            logit, overflow = saturate(Mux(follows, latest, old) + change, len(old))
-            m.d.sync += latest.eq(logit)
-            sums.append(latest)
+        for read, written, change in zip(stored, self.written, pipe["changes"], strict=True):
+            old = Signal(read.shape(), reset_less=True)
+            logit, overflow = saturate(old + change, len(old))
+            m.d.sync += old.eq(Mux(follows[1], logit, Mux(follows[2], written, read)))
+            sums.append(logit)
             overflows.append(overflow)
-        m.d.comb += self.clipped.eq(delayed(m, Cat(overflows), 2))
+        m.d.comb += self.clipped.eq(delayed(m, Cat(overflows)))
         return sums
 
     def _bank(

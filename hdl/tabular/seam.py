@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored, probe_ports
 from rlfabric.hdl.layout import flow
+from rlfabric.hdl.storage import HOST_READ_LATENCY
 from rlfabric.models.tabular.seam import LearnerConfig
 
 
@@ -23,7 +24,7 @@ class Learner(wiring.Component):
 
     Attributes:
         action_latency: Clock cycles from `step` to its action.
-        latency, interval, stored: As in `Kernel`.
+        latency, interval, stored, read_latency: As in `Kernel`.
     """
 
     NEEDS_ACTING_STATE = False
@@ -33,6 +34,7 @@ class Learner(wiring.Component):
     latency: int
     interval: int
     stored: Sequence[Stored]
+    read_latency = HOST_READ_LATENCY
 
     def __init__(self, config: LearnerConfig) -> None:
         super().__init__(

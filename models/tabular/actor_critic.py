@@ -25,8 +25,6 @@ from rlfabric.models.tabular.seam import BoundLearner
 from rlfabric.models.tabular.statistics import count_transition
 from rlfabric.models.tabular.target import Arithmetic, shifted, target_of
 
-_STATE, _TARGET, _LEARN, _CHANGES = range(4)  # where each begins in `config.update`
-
 
 class ActorCritic(NamedTuple):
     """The learner's constants, state and probes, in the form that compiled code takes."""
@@ -43,7 +41,8 @@ class ActorCritic(NamedTuple):
     logits: Array
     values: Array
     schedule: Array
-    pending: Array  # as rows of integers, so that any number of actions shares the compiled code
+    pending: Array
+    changes: Array
     transitions: Array
     gradients: Array
     updates: Array
@@ -52,6 +51,7 @@ class ActorCritic(NamedTuple):
 
 def bind(config: TabularActorCriticConfig, model: Model, trace: Trace) -> BoundLearner:
     pending = model.state.get("pending", np.zeros(1, dtype_of(config.update)))
+    changes = model.state.get("pending_changes", np.zeros((1, config.actions), np.int64))
     learner = ActorCritic(
         arithmetic=Arithmetic.of(config),
         logit_bits=config.logit.width,
@@ -65,13 +65,14 @@ def bind(config: TabularActorCriticConfig, model: Model, trace: Trace) -> BoundL
         logits=model.state["logits"],
         values=model.state["values"],
         schedule=model.state["schedule"],
-        pending=pending.view(np.int64).reshape(len(pending), -1),
+        pending=pending,
+        changes=changes,
         transitions=trace["transition"],
         gradients=trace["gradient"],
         updates=trace["update"],
         choices=trace["choice"]["next_action"],
     )
-    return BoundLearner(learn, learner, learner.entropy, [pending])
+    return BoundLearner(learn, learner, learner.entropy, [pending, *changes.T])
 
 
 @compiled
@@ -102,7 +103,8 @@ def _make_update(
     learner: ActorCritic, step: int, transition: np.void, actor_shift: int, word: np.uint64
 ) -> None:
     registers, arithmetic = learner.scalars[0], learner.arithmetic
-    update = learner.pending[step % len(learner.pending)]
+    slot = step % len(learner.pending)
+    update, changes = learner.pending[slot], learner.changes[slot]
     learning = transition["learn"] & registers["learning"]
     # A transition that only asks for an action may name any state.
     state = transition["state"] if transition["learn"] else 0
@@ -112,11 +114,11 @@ def _make_update(
     target = saturate(exact, arithmetic.value_bits)
     clipped = learning and target != exact
     registers["values_saturations"] = count_fault(registers["values_saturations"], clipped)
-    update[_STATE], update[_TARGET], update[_LEARN] = state, target, learning
+    update["state"], update["target"], update["learn"] = state, target, learning
 
     limit, error = registers["advantage_limit"], target - learner.values[state]
     advantage = min(max(rounded(error, learner.error_shift), -limit), limit)
-    logits, changes = learner.logits[state], update[_CHANGES:]
+    logits = learner.logits[state]
     softmax(learner.softmax, logits)
     for action, probability in enumerate(learner.softmax.probabilities):
         product = advantage * (ONE * (action == transition["action"]) - probability)
@@ -135,15 +137,16 @@ def _make_update(
 @compiled
 def _apply(learner: ActorCritic, step: int, critic_shift: int, word: np.uint64) -> None:
     """Both tables move from their latest values, so no update is lost."""
-    registers, update = learner.scalars[0], learner.pending[step % len(learner.pending)]
-    if not update[_LEARN]:
+    registers, slot = learner.scalars[0], step % len(learner.pending)
+    update, changes = learner.pending[slot], learner.changes[slot]
+    if not update["learn"]:
         return
-    state, noise = update[_STATE], take(word, *CRITIC_DRAW)
-    error = update[_TARGET] - learner.values[state]
+    state, noise = update["state"], take(word, *CRITIC_DRAW)
+    error = update["target"] - learner.values[state]
     learner.values[state] += shifted(learner.arithmetic, error, critic_shift, noise)
 
     logits, clipped = learner.logits[state], 0
-    for action, change in enumerate(update[_CHANGES:]):
+    for action, change in enumerate(changes):
         exact = logits[action] + change
         logits[action] = saturate(exact, learner.logit_bits)
         clipped += logits[action] != exact

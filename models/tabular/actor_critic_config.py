@@ -75,8 +75,7 @@ class TabularActorCriticConfig(ActorCriticConfig, LearnerConfig):
 
     @property
     def update(self) -> Record:
-        changes = {f"change{action}": self.change for action in range(self.actions)}
-        return {"state": self.state, "target": self.value.bits, "learn": FLAG, **changes}
+        return {"state": self.state, "target": self.value.bits, "learn": FLAG}
 
     @property
     def multiplications(self) -> float:
@@ -104,13 +103,15 @@ class TabularActorCriticConfig(ActorCriticConfig, LearnerConfig):
         }
 
     def datapath_fields(self) -> list[Field]:
-        table = self.states, self.actions
+        table, waiting = (self.states, self.actions), (self.lag, self.actions)
+        changes = Field("pending_changes", self.change, "What each will add to its logits", waiting)
         return [
             Field("logits", self.logit.bits, f"The actor, in 2**-{self.logit.fraction}", table),
             Field("values", self.value.bits, "The critic's value of each state", (self.states,)),
             Field("decay_shift", DECAY_SHIFT, "Logits decay by 2**-shift, or not at all if 0"),
             *self.statistics_fields(),
             *self.pending_fields(self.update),
+            *([changes] if self.lag else []),
         ]
 
     def fresh_weights(self, seed: int) -> Mapping[str, float]:

@@ -3,6 +3,7 @@
 import pytest
 
 import rlfabric
+from benchmarks.problems import random_rows
 from rlfabric import Driver
 from tests.problems import external, load_table
 
@@ -14,6 +15,13 @@ AGENT = {"algorithm": "actor-critic"}
 def test_with_no_lag_on_a_stream():
     hardware = {"logit_bits": 8, "advantage_bits": 6, "value_bits": 33, "rounding": "nearest"}
     design = external(3, 3, agent=AGENT, hardware=hardware)
+    assert rlfabric.verify(design, steps=150)["transactions"] >= 600
+
+
+def test_with_one_action_a_short_lag_and_errors_narrower_than_advantages(tmp_path):
+    rows = random_rows(5, 1, 3, reward=lambda rng, _: rng.integers(-3, 4), ending=0.2)
+    hardware = {"interleave": 3, "lag": 5, "logit_bits": 32, "advantage_fraction_bits": 2}
+    design = load_table(tmp_path, rows, agent=AGENT, hardware=hardware)
     assert rlfabric.verify(design, steps=150)["transactions"] >= 600
 
 

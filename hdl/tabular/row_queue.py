@@ -1,0 +1,41 @@
+"""A queue of rows, which the host reaches an element at a time."""
+
+from dataclasses import replace
+
+from amaranth import Module
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.storage import Queue, host_port
+from rlfabric.models.registers import Field
+
+
+class RowQueue(wiring.Component):
+    """A `Queue` for each column of a field. One of whole rows would be too wide for the host."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        row = data.ArrayLayout(shape_of(field.layout), field.shape[1])
+        taking, putting = {"take": In(1), "taken": Out(row)}, {"put": In(1), "given": In(row)}
+        super().__init__({"host": In(host_port(field)), **taking, **putting})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        host, (rows, columns) = self.host, self.field.shape
+        column_bits = (columns - 1).bit_length()
+        host_column, host_row = host.entry[:column_bits], host.entry[column_bits:]
+        m.d.sync += host.read_data.eq(self.taken[host_column])
+        for column in range(columns):
+            m.submodules[f"column{column}"] = queue = Queue(replace(self.field, shape=(rows,)))
+            m.d.comb += [
+                queue.host.selected.eq(host.selected),
+                queue.host.entry.eq(host_row),
+                queue.host.write.eq(host.write & (host_column == column)),
+                queue.host.write_data.eq(host.write_data),
+                queue.take.eq(self.take),
+                queue.put.eq(self.put),
+                queue.given.eq(self.given[column]),
+                self.taken[column].eq(queue.taken),
+            ]
+        return m
