@@ -21,7 +21,7 @@ from rlfabric.models.config import Config
 PLACER_SEEDS = 3
 LARGE_FLIP_FLOPS = 12_000  # with fewer, the default placer and router give a faster clock
 SDF = "delays.sdf"
-_NEARLY_FULL = 0.85
+_NEARLY_FULL = 0.9
 _RETRY_MARGINS = 0.97, 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
