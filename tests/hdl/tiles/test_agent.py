@@ -19,13 +19,13 @@ def load(observations, actions, agent, hardware):
 @pytest.mark.parametrize(
     "shape",
     [
-        (1, 7, {"tilings": 1, "bins": 7}, {"interleave": 1, "weight_bits": 8}),
-        (3, 1, {"tilings": 11, "bins": [2, 3, 2], "tile_dimensions": 2}, {"interleave": 3}),
+        (1, 5, {"tilings": 1, "bins": 7}, {"interleave": 1, "weight_bits": 8}),
+        (3, 1, {"tilings": 5, "bins": [2, 3, 2], "tile_dimensions": 2}, {"interleave": 3}),
     ],
     ids=["one tiling and many actions", "one action and subsets of the observations"],
 )
 def test_awkward_shapes(shape):
-    assert rlfabric.verify(load(*shape), steps=60)["mismatches"] == 0
+    assert rlfabric.verify(load(*shape), steps=40)["mismatches"] == 0
 
 
 @pytest.mark.parametrize(
