@@ -50,7 +50,7 @@ class ActorCritic(Learner):
         self._values = QTable(fields["values"], two_reads=True)
         self._decay_shift = Register(fields["decay_shift"])
         self._statistics = Statistics(config, fields)
-        self._queues = []
+        self._queues: list[Queue | RowQueue] = []
         if config.lag:
             self._queues = [Queue(fields["pending"]), RowQueue(fields["pending_changes"])]
         self._target = Target(config)
