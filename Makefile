@@ -38,6 +38,7 @@ bench: $(READY)
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.builds
+	$(BIN)/python -m benchmarks.actor_critics
 	$(BIN)/python -m benchmarks.bandits
 	$(BIN)/python -m benchmarks.lattices
 

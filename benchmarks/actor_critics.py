@@ -1,0 +1,88 @@
+"""How well the actor-critics learn in Verilator, and their builds. Arguments choose the tables."""
+
+import os
+import sys
+import tempfile
+
+import numpy as np
+
+import rlfabric
+from benchmarks.page import markdown, publish
+from rlfabric.survey.table import render
+
+TABULAR = "FrozenLake-v1", "CliffWalking-v1", "Taxi-v4"
+TABULAR_SEEDS = 5
+CONTROL = (
+    ("CartPole-v1", "a2c", 10),
+    ("CartPole-v1", "tile-actor-critic", 10),
+    ("MountainCar-v0", "tile-actor-critic", 5),
+    ("Acrobot-v1", "a2c", 5),
+)
+BUILDS = (
+    ("cartpole-a2c", "ulx3s-85f"),
+    ("cartpole-tiles", "icebreaker"),
+    ("cartpole-tiles", "ulx3s-85f"),
+    ("frozen-lake-actor-critic", "ulx3s-85f"),
+)
+
+
+def seeds(task: str, algorithm: str, count: int, folder: str, backend: str) -> list[dict]:
+    settings = {"agent.algorithm": algorithm}
+    return [
+        rlfabric.train(task, backend=backend, seed=seed, settings=settings, out=folder)
+        for seed in range(1, count + 1)
+    ]
+
+
+def median_steps(runs: list[dict]) -> str:
+    """A run that never solves the task counts as the slowest."""
+    steps = np.median([run["steps_to_solve"] or np.inf for run in runs])
+    return f"{steps:,.0f}" if np.isfinite(steps) else ""
+
+
+def gaps(folder: str) -> str:
+    rows = []
+    for task in TABULAR:
+        runs = seeds(task, "actor-critic", TABULAR_SEEDS, folder, "model")
+        each = [run["gap"] for run in runs]
+        rows.append([task, f"{np.median(each):.2%}", f"{max(each):.2%}", median_steps(runs)])
+    return markdown(("Problem", "Median gap", "Worst gap", "Median steps to 1 %"), rows)
+
+
+def returns(folder: str) -> str:
+    rows = []
+    for task, algorithm, count in CONTROL:
+        runs = seeds(task, algorithm, count, folder, "verilator")
+        env = rlfabric.load(task, settings={"agent.algorithm": algorithm}).spec["env"]
+        each = np.array([run["mean_return"] for run in runs])
+        rows.append(
+            [
+                f"{task}, `{algorithm}`",
+                "on chip" if env["on_chip"] else "host",
+                f"{runs[0]['steps']:,}",
+                f"{np.median(each):.1f}",
+                f"{each.min():.1f}",
+                f"{(each >= env['solved_at']).sum()} of {count} reach {env['solved_at']:g}",
+                median_steps(runs),
+            ]
+        )
+    header = "Task", "Environment", "Steps", "Median return", "Worst", "Seeds"
+    return markdown((*header, "Median steps to solve"), rows)
+
+
+def builds(folder: str) -> str:
+    for spec, board in BUILDS:
+        rlfabric.run(spec, board=board, out=folder)
+    return render(rlfabric.survey_table(out=folder)["rows"], "md")
+
+
+def main() -> None:
+    os.environ["RLFABRIC_QUIET"] = "1"
+    tables = {table.__name__: table for table in (gaps, returns, builds)}
+    for name in sys.argv[1:] or tables:
+        with tempfile.TemporaryDirectory() as folder:
+            publish(f"actor-critic {name}", tables[name](folder))
+
+
+if __name__ == "__main__":
+    main()
