@@ -23,7 +23,7 @@ class Family:
     placer: str
     constraints: str  # the file's suffix, and nextpnr's option for it
     layout_option: str  # makes nextpnr write what `packer` reads
-    large_options: tuple[str, ...]  # for nextpnr, from `flow.LARGE_FLIP_FLOPS` on
+    large_options: tuple[str, ...]  # for nextpnr, with a lattice of `flow.LARGE_FLIP_FLOPS`
     packer: tuple[str, ...]
     bitstream_suffix: str
     pll_settings: Callable[[float], Iterable[Pll]]

@@ -19,7 +19,7 @@ from rlfabric.hdl.core import Core
 from rlfabric.models.config import Config
 
 PLACER_SEEDS = 3
-LARGE_FLIP_FLOPS = 12_000  # with fewer, the default placer and router give a faster clock
+LARGE_FLIP_FLOPS = 12_000  # of a lattice. Elsewhere the default placer gives a faster clock
 SDF = "delays.sdf"
 _NEARLY_FULL = 0.9
 _RETRY_MARGINS = 0.97, 0.9
@@ -151,7 +151,7 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     if cells["used"] > _NEARLY_FULL * cells["available"]:
         # The placer would otherwise search for hours. With more room, this gives up too soon.
         options += ["--placer-heap-cell-placement-timeout", "500"]
-    if _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS:
+    if config.lattice and _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS:
         options += board.family.large_options
     if config.lattice:
         options += ["--ignore-loops", "--write", "routed.json", "--sdf", SDF]

@@ -1,6 +1,6 @@
 """Rounding and clipping, as logic with no registers."""
 
-from amaranth import Cat, Mux, Value
+from amaranth import Cat, Const, Mux, Value, signed
 
 
 def rounded(value: Value, dropped_bits: int) -> Value:
@@ -12,6 +12,8 @@ def rounded(value: Value, dropped_bits: int) -> Value:
 
 def saturate(value: Value, width: int) -> tuple[Value, Value]:
     """A signed value clipped to `width` bits, and whether that changed it."""
+    if len(value) <= width:
+        return (value + Const(0, signed(width)))[:width].as_signed(), Const(0)
     top = value[width - 1 :]
     overflow = top.any() & ~top.all()
     limit = Cat((~value[-1]).replicate(width - 1), value[-1])

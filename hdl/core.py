@@ -60,7 +60,7 @@ class Core(wiring.Component):
             for name in ("write", "field", "entry", "write_data"):
                 m.d.comb += getattr(lane.bus, name).eq(getattr(entries, name))
             m.d.comb += [ports.busy.eq(lane.busy), ports.stepped.eq(lane.stepped)]
-            for name in ports.signature.members.keys() - {"busy", "stepped"}:
+            for name in sorted(ports.signature.members.keys() - {"busy", "stepped"}):
                 wiring.connect(m, getattr(lane, name), wiring.flipped(getattr(ports, name)))
         for name in ("done", "shift", "read_bit"):
             answer = reduce(or_, (getattr(lane.bus, name) for lane in self._lanes))

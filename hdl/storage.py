@@ -140,7 +140,7 @@ class Buffer(wiring.Component):
 class Queue(wiring.Component):
     """A queue that is full whenever the lane is idle. The host sees the oldest entry as entry 0.
 
-    `take` removes the oldest entry, which is `taken` `LATENCY` cycles later. `put` adds `given`,
+    `taken` is the oldest entry of `LATENCY` cycles ago, and `take` removes it. `put` adds `given`,
     which can be taken from the next cycle on.
     """
 

@@ -62,4 +62,4 @@ class Model(ABC):
 def rotate_queues(steps: int, *queues: Array) -> None:
     """Bring each queue's next entry to the front, where the state always shows it."""
     for queue in queues:
-        queue[...] = np.roll(queue, -(steps % len(queue)))
+        queue[...] = np.roll(queue, -(steps % len(queue)), axis=0)

@@ -1,6 +1,6 @@
 """From a state's variables, one after another, to the observations that the agent sees."""
 
-from amaranth import Const, Module, Signal, Value, signed
+from amaranth import Module, Signal, Value
 
 from rlfabric.hdl.arithmetic import saturate
 from rlfabric.hdl.control.serial import during, in_turn
@@ -26,7 +26,7 @@ def observe(
     bias = delayed(m, in_turn(timeline, first + 1, (2 * observer.biases + 1).tolist()))
     total = delayed(m, (halves + bias).shift_right(1))
     # Small gains leave a sum that is narrower than an observation, and adding zero widens it.
-    value, clipped = saturate(total + Const(0, signed(OBSERVATION.width)), OBSERVATION.width)
+    value, clipped = saturate(total, OBSERVATION.width)
 
     due, was_clipped = during(m, timeline, first + 3, len(observer.gains)), Signal()
     shown = [Signal(value.shape(), reset_less=True) for _ in observer.gains]

@@ -227,7 +227,7 @@ class ActorCritic(Learner):
         m.d.comb += controls.saturations["values"].count_faults(clipped)
         error = delayed(m, target.target - pipe["value"])
         scaled, width = delayed(m, rounded(error, config.error_shift)), config.advantage.width
-        narrowed = delayed(m, saturate(scaled, width)[0] if len(scaled) > width else scaled)
+        narrowed = delayed(m, saturate(scaled, width)[0])
         pipe.define("advantage", delayed(m, controls.limited(narrowed)), after=_ADVANTAGE_LATENCY)
 
     def _choose(self, m: Module, pipe: Pipeline) -> None:

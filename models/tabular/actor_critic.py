@@ -72,7 +72,7 @@ def bind(config: TabularActorCriticConfig, model: Model, trace: Trace) -> BoundL
         updates=trace["update"],
         choices=trace["choice"]["next_action"],
     )
-    return BoundLearner(learn, learner, learner.entropy, [pending, *changes.T])
+    return BoundLearner(learn, learner, learner.entropy, [pending, changes])
 
 
 @compiled

@@ -27,6 +27,7 @@ _ALWAYS_REPORTED = (
     "steps_to_solve",
     "policy",
     "q",
+    "values",
     "tensors",
     "reference",
 )

@@ -26,8 +26,7 @@ class Bundled:
     # From `interleave`, `max_steps` and `shaping`. A ValueError says what the chip cannot do.
     configure: Callable[..., EnvironmentConfig]
     model: EnvironmentModel
-    # The last argument is the agent's interval: the environment gains nothing by being faster.
-    gateware: Callable[[Any, AgentConfig, int], Environment]
+    gateware: Callable[[Any, AgentConfig], Environment]
 
 
 # By Gymnasium's entry point.
@@ -43,7 +42,7 @@ BUNDLED: dict[str, Bundled] = {
         },
         configure=CartPoleConfig,
         model=cartpole_model,
-        gateware=lambda config, agent, _: CartPole(config, agent),
+        gateware=CartPole,
     ),
     "gymnasium.envs.classic_control.mountain_car:MountainCarEnv": Bundled(
         name=MountainCarConfig.NAME,
@@ -56,6 +55,6 @@ BUNDLED: dict[str, Bundled] = {
         },
         configure=MountainCarConfig,
         model=mountain_car_model,
-        gateware=lambda config, agent, _: MountainCar(config, agent),
+        gateware=MountainCar,
     ),
 }

@@ -77,7 +77,7 @@ class ControlDesign(Design):
     def kernel(self, *, physical: bool) -> Kernel:
         config, agent = self.config, self.method.gateware(self.config.agent, physical=physical)
         if self.bundled and isinstance(config, ClosedLoopConfig):
-            environment = self.bundled.gateware(config.environment, config.agent, agent.interval)
+            environment = self.bundled.gateware(config.environment, config.agent)
             return ClosedLoopKernel(config, agent, environment)
         assert isinstance(config, StreamConfig)
         return StreamKernel(config, agent)
