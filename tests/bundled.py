@@ -53,7 +53,7 @@ class Alone(Model):
     def gateware(self):
         answer = {"action": index_bits(self.environment.ACTIONS)}
         agent = SimpleNamespace(transition=self.config.output, answer=answer)
-        return self.bundled.gateware(self.environment, agent, 1)
+        return self.bundled.gateware(self.environment, agent)
 
     def _run(self, steps, inputs, trace):
         env, actions = self.bundled.model(self.environment, self), self.state["next_actions"]

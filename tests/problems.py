@@ -1,8 +1,17 @@
 """Small problems for tests, as table files."""
 
+import pytest
+
 import rlfabric
 
 HEADER = "state,action,next_state,probability,reward,terminated"
+# The examples with Box observations, and a return that no untrained policy comes near.
+CONTROL_EXAMPLES = {"cartpole-a2c": 475, "cartpole-tiles": 400, "mountain-car-tiles": -130}
+
+
+def grouped(names):
+    """One process takes all the tests of an example, and compiles its model once."""
+    return [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
 
 
 def write_table(folder, rows):

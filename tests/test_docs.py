@@ -65,3 +65,9 @@ def test_a_new_rule_needs_one_line(monkeypatch):
 
 def test_the_external_bandit_example_finds_the_best_arm():
     assert run_python_of("docs/bandits.md")["driver"].read("counts")["plays"][3] > 200
+
+
+def test_the_observation_stream_example_learns_each_side():
+    send = run_python_of("docs/environments.md")["send"]
+    for side in (-1, 1):
+        assert sum(send([side], learn=False) == (side > 0) for _ in range(20)) >= 18

@@ -6,11 +6,11 @@ from rlfabric import Driver, InputError
 from rlfabric.commands.train import run_unobserved
 from rlfabric.sim.compiled import CompiledCore
 from rlfabric.spec.locate import examples
-from tests.problems import load_table
+from tests.problems import CONTROL_EXAMPLES, grouped, load_table
 
 
 @pytest.mark.verilator
-@pytest.mark.parametrize("name", examples())
+@pytest.mark.parametrize("name", [name for name in examples() if name not in CONTROL_EXAMPLES])
 def test_model_and_verilator_agree_on_every_bit_after_a_million_steps(name):
     design = rlfabric.load(name, settings={"train.steps": 10**6})
     model, gateware = (run_unobserved(design, each, 10**6) for each in ("model", "verilator"))
@@ -19,6 +19,15 @@ def test_model_and_verilator_agree_on_every_bit_after_a_million_steps(name):
         for field in design.config.registers.state:
             assert np.array_equal(gateware.read(field.name, lane), model.read(field.name, lane))
         assert gateware.state_sha256(lane) == model.state_sha256(lane)
+
+
+@pytest.mark.verilator
+@pytest.mark.parametrize("name", grouped(CONTROL_EXAMPLES))
+def test_a_whole_run_in_verilator_learns_the_task_and_equals_the_model(name, tmp_path):
+    design = rlfabric.load(name, settings={"train.steps": 1 << 18})
+    result = rlfabric.train(design, out=tmp_path)
+    assert result["mean_return"] >= CONTROL_EXAMPLES[name]
+    assert result["state_sha256"] == run_unobserved(design, "model", 1 << 18).state_sha256()
 
 
 @pytest.mark.verilator

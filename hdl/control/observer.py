@@ -25,7 +25,6 @@ def observe(
     # The half that rounds the product rides on the bias.
     bias = delayed(m, in_turn(timeline, first + 1, (2 * observer.biases + 1).tolist()))
     total = delayed(m, (halves + bias).shift_right(1))
-    # Small gains leave a sum that is narrower than an observation, and adding zero widens it.
     value, clipped = saturate(total, OBSERVATION.width)
 
     due, was_clipped = during(m, timeline, first + 3, len(observer.gains)), Signal()

@@ -13,7 +13,7 @@ from rlfabric.spec.document import Document
 
 MAX_ROWS = 1 << 13  # of weights in one network, which its multipliers go through one at a time
 
-_AGENT = {"gamma": 1 - 2**-6, "actor_rate": 2**-7, "critic_rate": 2**-6, "advantage_limit": 0.5}
+_AGENT = {"gamma": 1 - 2**-6, "actor_rate": 2**-5, "critic_rate": 2**-6, "advantage_limit": 0.5}
 _BY_TASK = {
     "CartPole": {
         "agent": _AGENT | {"hidden": [16], "n_steps": 8, "actor_rate": 2**-6, "critic_rate": 2**-7},

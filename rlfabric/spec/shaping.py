@@ -24,7 +24,9 @@ from rlfabric.spec.task import Task
 KEYS = tuple(Shaping.__dataclass_fields__)
 NEUTRAL: dict[str, Any] = dict.fromkeys(KEYS, 0.0) | {"observation_scale": 1.0, "reward_scale": 1.0}
 _SAMPLED_STEPS = 4000
-_WIDEST_BOX = 4  # once scaled, on either side, however little of it random play reaches
+_USUAL_SHARE = 0.95
+# Once scaled, on either side. The format ends at 8, and a policy may go further than random play.
+_WIDEST_BOX, _WIDEST_SEEN = 7.5, 2
 
 
 def read_shaping(
@@ -48,7 +50,7 @@ def read_shaping(
 
 
 def derived_shaping(task: Task, env: ControlEnv, gamma: float, max_steps: int) -> dict[str, Any]:
-    """What random play meets comes to span ±1, and so do returns. It is alike for every seed."""
+    """Most of what random play meets comes to span ±1, as do returns. No seed changes it."""
     pool, rng = Pool(task, 1, max_steps=max_steps, seed=[0]), np.random.default_rng(0)
     actions = rng.integers(task.actions, size=(_SAMPLED_STEPS, 1))
     rows = np.concatenate([pool.step([0], action) for action in actions])
@@ -57,7 +59,8 @@ def derived_shaping(task: Task, env: ControlEnv, gamma: float, max_steps: int) -
     low = np.where(bounded, task.low, seen.min(axis=0))
     high = np.where(bounded, task.high, seen.max(axis=0))
     middle = (low + high) / 2
-    reach = np.maximum(np.abs(seen - middle).max(axis=0), (high - middle) / _WIDEST_BOX)
+    usual = np.quantile(np.abs(seen - middle), _USUAL_SHARE, axis=0)
+    reach = np.maximum(usual, (high - middle) / np.where(bounded, _WIDEST_BOX, _WIDEST_SEEN))
     return {
         "observation_offset": middle,
         "observation_scale": 1 / np.where(reach > 0, reach, 1),

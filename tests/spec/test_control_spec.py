@@ -29,11 +29,11 @@ def test_only_an_unchanged_bundled_task_is_on_chip(name, settings, on_chip):
     assert (again.spec, again.design_id) == (design.spec, design.design_id)
 
 
-def test_what_random_play_meets_is_scaled_to_one_and_the_box_to_four_at_most():
+def test_what_random_play_meets_is_scaled_to_one_and_the_box_to_fit_the_format():
     design = a2c("Acrobot-v1")
     ends = design.shaping.observation(design.task.high)
-    assert ends[[0, 2, 3]] == pytest.approx(1, abs=0.01)
-    assert (ends[4:] > 2).all() and (ends <= 4).all()
+    assert ends[[0, 2]] == pytest.approx(1, abs=0.01)
+    assert (ends[4:] > 4).all() and (ends < 8).all()
     assert design.shaping.reward(-1, False) == -(2**-6)
 
 
