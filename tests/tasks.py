@@ -36,8 +36,7 @@ class Sides(gymnasium.Env):
         return self.seen
 
     def _or_late(self, late, usual):
-        """Only after the random play that sets the scales."""
-        return float(late) if late is not None and self.made > 4500 else usual
+        return float(late) if late is not None and self.made > 5 else usual
 
 
 gymnasium.register("Sides-v0", Sides, max_episode_steps=10, reward_threshold=95)

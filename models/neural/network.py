@@ -51,7 +51,7 @@ class Network(NamedTuple):
             biases=tuple(read(config.biases_of(layer).name) for layer in config.layers),
             values=tuple(np.zeros(size, np.int64) for size in config.sizes),
             errors=tuple(np.zeros(size, np.int64) for size in config.sizes),
-            pending=(np.zeros((0, 0), np.int64),),
+            pending=tuple(np.zeros((0, size), np.int64) for size in config.sizes[1:-1]),
             saturations=np.zeros(len(TENSORS), np.int64),
         )
 

@@ -15,6 +15,10 @@ pytestmark = pytest.mark.xdist_group("a2c")
 SIDES = "tests.tasks:Sides-v0"
 AGENT = {"algorithm": "a2c", "hidden": [9, 6], "gamma": 0.5, "actor_rate": 1 / 16, "n_steps": 2}
 
+# With nothing left to derive, a fault shows first in training.
+SHAPED = {"env.observation_offset": 5, "env.observation_scale": 1 / 8, "env.reward_scale": 1 / 16}
+SHAPED |= {"env.reward_offset": 0, "env.terminal_reward": 0}
+
 
 def sides(**options):
     return {"env": {"gymnasium": SIDES, "options": options}, "agent": AGENT}
@@ -114,7 +118,7 @@ def test_a_missing_or_cut_off_file_is_refused(trained, tmp_path, length):
 )
 def test_an_environment_at_fault_is_named(tmp_path, options, message):
     with pytest.raises(InputError, match=f"Sides-v0.*{message}"):
-        train(sides(**options), tmp_path, settings={"hardware.interleave": 1})
+        train(sides(**options), tmp_path, settings=SHAPED)
     assert not list(tmp_path.iterdir())
 
 
@@ -128,7 +132,7 @@ def test_an_environment_at_fault_is_named(tmp_path, options, message):
 )
 def test_what_can_be_borne_is_told_once(tmp_path, monkeypatch, capsys, options, notice, clipped):
     monkeypatch.delenv("RLFABRIC_QUIET")
-    result = train(sides(**options), tmp_path, steps=4600, settings={"hardware.interleave": 1})
+    result = train(sides(**options), tmp_path, steps=200, settings=SHAPED)
     assert capsys.readouterr().err.count(notice) == 1
     for name in ("observations", "rewards"):
         assert (result["tensors"][name]["saturations"] > 50) == (name == clipped)

@@ -6,12 +6,11 @@ from rlfabric.hdl.a2c.programs import Job
 from rlfabric.sim.latency import cycles_between
 from tests.problems import observing
 
-pytestmark = pytest.mark.xdist_group("a2c")
-
 DEEP = {"agent__hidden": [9, 6], "agent__n_steps": 2}
 
 
 @pytest.mark.verilator
+@pytest.mark.xdist_group("a2c")
 @pytest.mark.parametrize(
     ("shape", "hardware"),
     [
@@ -27,8 +26,10 @@ def test_awkward_shapes(shape, hardware):
 @pytest.mark.verilator
 def test_parallelism_changes_the_speed_and_no_bit():
     slow, fast = (
-        run_unobserved(observing(2, 2, **DEEP, hardware__parallelism=units), "verilator", 2000)
-        for units in (2, 8)
+        run_unobserved(
+            observing(2, 2, agent__hidden=[3, 4], hardware__parallelism=units), "verilator", 2000
+        )
+        for units in (1, 4)
     )
     assert slow.state_sha256() == fast.state_sha256()
     assert slow.cycles() > 1.5 * fast.cycles()

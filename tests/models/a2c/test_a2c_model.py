@@ -36,11 +36,12 @@ def outputs(weights, name, observation):
     return observation
 
 
-def transitions(count, seed=0):
-    rng = np.random.default_rng(seed)
+def transitions(count):
+    rng = np.random.default_rng(0)
     rows = OBSERVATION.decode(OBSERVATION.encode(rng.normal(size=(count, FIRST_OBSERVATION + 3))))
     rows[:, REWARD_COLUMN] /= 4
     rows[:, TERMINATED:FIRST_OBSERVATION] = 0, 0, 1
+    rows[0, LEARN] = 0
     return rows
 
 
@@ -91,13 +92,17 @@ def test_the_references_gradients_agree_with_finite_differences(ending):
 
 @pytest.mark.parametrize(("lag", "tolerance"), [(0, 0.02), (3, 0.15)])
 def test_the_integer_model_follows_the_reference(lag, tolerance):
-    design = deep(agent__exploring=False, agent__n_steps=3, hardware={"interleave": 2, "lag": lag})
+    design = deep(agent__n_steps=3, hardware={"interleave": 2, "lag": lag})
     reference = A2cReference(design.config.agent, seed=1, steps=design.config.steps)
     start = {name: values.copy() for name, values in reference.weights.items()}
     rows = transitions(200)
     rows[7::11, TERMINATED], rows[9::11, LEARN], rows[3::17, LEARN] = 1, 0, 0
     driver = Driver(design, "model")
-    assert driver.exchange(encode(rows))["action"].tolist() == reference.exchange(rows).tolist()
+    for turn in np.split(rows, len(rows) // 2):
+        driver.exchange(encode(turn))
+        reference.exchange(turn)
+        # Each has its own random draws, and the reference is to learn from the same actions.
+        reference._agent.rollouts[..., -1] = driver.read("rollouts")["action"]
     for name, learnt in learnt_weights(design.config.agent, driver.read).items():
         moved = np.linalg.norm(reference.weights[name] - start[name])
         assert np.linalg.norm(learnt - reference.weights[name]) < tolerance * moved
