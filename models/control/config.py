@@ -71,7 +71,7 @@ class EnvironmentConfig(ABC):
 
     @abstractmethod
     def fields(self) -> list[Field]:
-        """They include `episodes`, which counts those ended, and the queue `next_actions`."""
+        """They include the count of `episodes` ended, and the queues `ages` and `next_actions`."""
 
     @abstractmethod
     def settings(self, seed: int) -> State: ...

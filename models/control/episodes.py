@@ -170,7 +170,7 @@ def episodes_model(move: Callable[[Array, int], bool]) -> EnvironmentModel:
     def bind(config: EpisodesConfig, model: Model) -> Stepper:
         states, ages, actions = (model.state[name] for name in ("states", "ages", "next_actions"))
         env = Episodes(config.observer, config.starts, model.scalars, states, ages, actions)
-        return Stepper(take_turn, env, [ages, *states.T])
+        return Stepper(take_turn, env, [ages, states])
 
     return bind
 

@@ -19,7 +19,6 @@ from rlfabric.models.layout import Array
 from rlfabric.models.reference import StreamReference
 from rlfabric.spec.pool import Policy, Pool
 from rlfabric.spec.problem import EVALUATION_EPISODES, EVALUATION_STEPS
-from rlfabric.spec.weights import write_weights
 
 if TYPE_CHECKING:
     from rlfabric.designs.control import ControlDesign
@@ -36,6 +35,7 @@ class Progress:
     greedy: dict[int, float] = field(default_factory=dict)
     exploring: dict[int, float] = field(default_factory=dict)
     episodes: int = 0
+    finished_steps: int = 0  # on chip: those of the episodes that have ended
     solved_after: int | None = None
 
     def add_episodes(self, steps: int, returns: Array) -> None:
@@ -95,13 +95,12 @@ class ControlReport(Report):
     def _count_on_chip(self, progress: Progress, steps: int, read: Reader) -> None:
         """Every step earns the same, but for the one that resets each episode."""
         assert isinstance(self._design.config, ClosedLoopConfig)
-        reward, agent = self._design.config.environment.step_reward, self._design.config.agent
         episodes = (int(read("episodes")) - progress.episodes) & EVENTS.highest
-        # With fewer, the steps of unfinished episodes would be shared among too few.
-        if episodes >= agent.interleave:
-            taken = steps - max(progress.exploring, default=0)
-            progress.exploring[steps] = reward * (taken / episodes - 1)
-            progress.episodes += episodes
+        if episodes:
+            finished = steps - int(read("ages").sum())
+            length = (finished - progress.finished_steps) / episodes - 1
+            progress.exploring[steps] = self._design.config.environment.step_reward * length
+            progress.episodes, progress.finished_steps = progress.episodes + episodes, finished
 
     def _policy(self, read: Reader) -> Policy:
         greedy = self._design.method.greedy(self._design.config.agent, read)
@@ -136,8 +135,8 @@ class ControlReport(Report):
         if design.bundled:
             seen.clipped["observations"] = int(read(counter_of("observations")))
         if self._pool:
-            episodes = int(read("episodes")) if design.bundled else seen.progress.episodes
-            result = {"episodes": episodes, **self._score(lane, seen.progress, self._policy(read))}
+            scores = self._score(lane, seen.progress, self._policy(read))
+            result = {"episodes": seen.progress.episodes, **scores}
         if reference and progress:
             result["reference"] = self._score(lane, progress, reference.greedy)
         inputs = {"observations": OBSERVATION, "rewards": REWARD}
@@ -151,11 +150,9 @@ class ControlReport(Report):
 
     def save(self, folder: Path) -> dict[str, Path]:
         design = self._design
-        files = {"tensors": precision.write_tensors(folder / "tensors.csv", self._tensors)}
-        for lane, weights in self._weights.items():
-            name = precision.weights_name(lane)
-            path = folder / f"{name}.npz"
-            files[name] = write_weights(path, weights, design.algorithm, design.scaling)
+        files = precision.save(
+            folder, self._tensors, self._weights, design.algorithm, design.scaling
+        )
         return (self._save_curves(folder) if self._pool else {}) | files
 
     def _save_curves(self, folder: Path) -> dict[str, Path]:

@@ -11,6 +11,7 @@ from rlfabric.models.actor_critic import ActorCriticConfig, counter_of
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import Array
 from rlfabric.models.reference import Reference
+from rlfabric.spec.weights import Scaling, write_weights
 
 Tensors = dict[str, dict[str, Any]]
 
@@ -50,15 +51,22 @@ def precision_results(lane: int, tensors: Tensors) -> dict[str, Any]:
     return {"saturations": sum(clipped.values()), "tensors": tensors}
 
 
-def write_tensors(path: Path, lanes: Mapping[int, Tensors]) -> Path:
+def save(
+    folder: Path,
+    tensors: Mapping[int, Tensors],
+    weights: Mapping[int, Mapping[str, Array]],
+    algorithm: str,
+    scaling: Scaling,
+) -> dict[str, Path]:
+    """One table of all lanes' tensors, and a file of weights for each lane."""
     rows = [
         {"lane": lane, "tensor": name, **row}
-        for lane, tensors in lanes.items()
-        for name, row in tensors.items()
+        for lane, own in tensors.items()
+        for name, row in own.items()
     ]
-    return write_csv(path, list(rows[0]), [list(row.values()) for row in rows])
-
-
-def weights_name(lane: int) -> str:
-    """The file's key in the results, and its stem."""
-    return f"weights{lane}" if lane else "weights"
+    cells = [list(row.values()) for row in rows]
+    files = {"tensors": write_csv(folder / "tensors.csv", list(rows[0]), cells)}
+    for lane, learnt in weights.items():
+        name = f"weights{lane or ''}"
+        files[name] = write_weights(folder / f"{name}.npz", learnt, algorithm, scaling)
+    return files

@@ -17,7 +17,7 @@ from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
 from rlfabric.models.tabular.rules import Q_LEARNING, SARSA
 from rlfabric.spec.bandit import TUG_OF_WAR
-from rlfabric.spec.document import Document, to_word
+from rlfabric.spec.document import COMMAND_LINE, Document, to_word
 from rlfabric.spec.locate import Spec, find_spec
 
 DesignReader = Callable[[str | None, Document], Design]
@@ -46,7 +46,7 @@ def load(spec: Spec, *, settings: Mapping[str, Any] | None = None) -> Design:
     """
     name, document = find_spec(spec)
     for key, value in (settings or {}).items():
-        document.set(key, value, origin="command line")
+        document.set(key, value, origin=COMMAND_LINE)
     return _reader(document)(name, document)
 
 

@@ -13,7 +13,6 @@ from rlfabric.models.tabular.actor_critic_config import TabularActorCriticConfig
 from rlfabric.models.tabular.config import ClosedLoopConfig
 from rlfabric.models.tabular.reference import ClosedLoopReference
 from rlfabric.spec.problem import Problem
-from rlfabric.spec.weights import write_weights
 
 
 class ActorCriticReadout(Readout):
@@ -41,11 +40,7 @@ class ActorCriticReadout(Readout):
         return learnt, {"values": values.tolist(), **precision.precision_results(lane, tensors)}
 
     def save(self, folder: Path) -> dict[str, Path]:
-        files = {"tensors": precision.write_tensors(folder / "tensors.csv", self._tensors)}
-        for lane, weights in self._weights.items():
-            name = precision.weights_name(lane)
-            files[name] = write_weights(folder / f"{name}.npz", weights, self._algorithm, {})
-        return files
+        return precision.save(folder, self._tensors, self._weights, self._algorithm, {})
 
 
 class ComparedReport(ScoredReport):

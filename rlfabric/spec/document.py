@@ -20,6 +20,7 @@ from rlfabric.spec.cells import parse_number
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000  # once aliases are expanded
 MAX_DEPTH = 20
+COMMAND_LINE = "command line"  # the origin of a setting
 
 KeyPath = tuple[str | int, ...]
 _USERS_KEYS = {"options", "start"}
@@ -69,11 +70,14 @@ class Document:
         return f"{origin}: {key[:120]}" if key else origin
 
     def path(self, *keys: str) -> Path:
-        """A file that the spec names, relative to the spec."""
+        """A file relative to the spec, or else to the current folder if a setting names it."""
         name = str(reduce(getitem, keys, self.data))
         if "\0" in name:
             raise InputError(f"{self.where(*keys)}: {quote(name)} is not a file's name")
-        return self.folder / os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for ~nobody)
+        given = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for ~nobody)
+        is_setting = self.origins.get(keys) == COMMAND_LINE
+        beside_spec = self.folder / given
+        return given if is_setting and not os.path.lexists(beside_spec) else beside_spec
 
     def set(self, key: str, value: Any, *, origin: str) -> None:
         path: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -37,7 +38,7 @@ def test_a_users_environment_is_learnt_and_scored_unshaped(trained):
     assert trained["mean_return"] == trained["reference"]["mean_return"] == 100
     assert trained["steps_to_solve"] <= 8192
     assert trained["episodes"] == 16 * (8192 // 16 // 11)
-    with open(trained["files"]["curve"]) as file:  # noqa: PTH123
+    with Path(trained["files"]["curve"]).open() as file:
         first = next(csv.DictReader(file))
     assert 50 < float(first["exploring_return"]) < 100
     assert 50 < float(first["reference_exploring_return"]) < 100
@@ -98,8 +99,7 @@ def test_weights_from_another_trainer_need_no_header(trained, tmp_path):
 @pytest.mark.parametrize("length", [None, 0, 700])
 def test_a_missing_or_cut_off_file_is_refused(trained, tmp_path, length):
     if length is not None:
-        with open(trained["files"]["weights"], "rb") as file:  # noqa: PTH123
-            (tmp_path / "cut.npz").write_bytes(file.read(length))
+        (tmp_path / "cut.npz").write_bytes(Path(trained["files"]["weights"]).read_bytes()[:length])
     with pytest.raises(InputError, match=r"cut\.npz: (is cut short|cannot be read)"):
         train(sides(), tmp_path, weights=tmp_path / "cut.npz")
 
@@ -150,3 +150,19 @@ def test_the_command_line_finds_a_module_in_the_current_folder(tmp_path, monkeyp
     assert "critic_errors" in capsys.readouterr().out
     assert run_command([*command, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["steps_to_solve"] is None
+
+
+def test_a_setting_finds_weights_in_the_current_folder(trained, tmp_path, monkeypatch):
+    (tmp_path / "spec.yaml").write_text(json.dumps(sides()))
+    monkeypatch.chdir(Path(trained["files"]["weights"]).parent)
+    design = rlfabric.load(tmp_path / "spec.yaml", settings={"agent.weights": "weights.npz"})
+    assert design.spec["agent"]["weights"] == trained["files"]["weights"]
+
+
+@pytest.mark.verilator
+def test_a_run_through_the_host_has_the_same_bits_in_gateware(trained, tmp_path):
+    arguments = {"weights": trained["files"]["weights"], "steps": 1000, "out": tmp_path}
+    gateware, model = (
+        rlfabric.train(sides(), backend=each, **arguments) for each in ("verilator", "model")
+    )
+    assert gateware["state_sha256"] == model["state_sha256"]
