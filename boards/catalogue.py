@@ -86,6 +86,7 @@ class Board:
     placer_options: tuple[str, ...]
     clock_mhz: float  # the default
     bram: int
+    dsp: int
     spram: int  # large RAMs with a single port
     other_memory_bits: int  # the most RAM that its logic could hold
 
@@ -124,6 +125,7 @@ BOARDS = {
             placer_options=("--up5k", "--package", "sg48"),
             clock_mhz=36,
             bram=30,
+            dsp=8,
             spram=4,
             other_memory_bits=5280,
         ),
@@ -134,6 +136,7 @@ BOARDS = {
             placer_options=("--85k", "--package", "CABGA381", "--speed", "6"),
             clock_mhz=100,
             bram=208,
+            dsp=156,
             spram=0,
             other_memory_bits=83640 * 8,
         ),

@@ -19,8 +19,18 @@ _WORDS = {
 _ADVICE = "use a larger board, fewer lanes, fewer value bits or a smaller problem"
 
 
-def check_memory(config: Config, board: Board) -> None:
-    """Before synthesis: refuse tables that no mapping could hold."""
+def check_config(config: Config, board: Board) -> None:
+    """Before synthesis: refuse what no mapping could hold."""
+    _check_memory(config, board)
+    if (needed := config.lanes * config.multipliers) > board.dsp:
+        raise CheckError(
+            f"the design does not fit {board.name}: it needs at least {needed} {_WORDS['dsp']} "
+            f"(dsp) and there are {board.dsp}; use a larger board, or fewer lanes, actions or "
+            "hardware.parallelism"
+        )
+
+
+def _check_memory(config: Config, board: Board) -> None:
     sprams = {f.name: config.lanes * _sprams(f) for f in config.registers.state if board.spram}
     if (needed := sum(sprams.values())) > board.spram:
         uses = " and ".join(f"{count} for `{name}`" for name, count in sprams.items() if count)

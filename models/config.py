@@ -83,6 +83,11 @@ class Config(ABC):
         """That the algorithm needs for an average step, where that is known."""
         return None
 
+    @property
+    def multipliers(self) -> int:
+        """That a lane is sure to take, so that a board with fewer is refused at once."""
+        return 0
+
     def power_up(self, lane: int) -> State:
         """What a bitstream writes after the settings, to start with no host."""
         return {"endless": 1} if self.has_streams else {"run": self.steps}

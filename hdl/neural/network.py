@@ -82,6 +82,7 @@ class Network(wiring.Component):
     def _read(
         self, m: Module, pipe: Pipeline, sequencer: Sequencer, control: data.View, host: data.View
     ) -> None:
+        """Address the units' RAMs, for the operation or for the host."""
         operation, bits = sequencer.operation, self._place.slot_bits
         for name, _ in operation.shape():
             pipe[name] = operation[name]
@@ -104,6 +105,7 @@ class Network(wiring.Component):
     def _multiply(
         self, m: Module, pipe: Pipeline, units: list[Unit], control: data.View, host: data.View
     ) -> None:
+        """Take the operation through the units, until their sums are ready."""
         one = Const(1 << self._place.config.formats.value.fraction, self.operands[0].shape())
         source, count = pipe["broadcast"], len(self.operands)
         broadcast = delayed(m, Array([*self.operands, one])[source[: count.bit_length()]])
@@ -179,6 +181,7 @@ class Network(wiring.Component):
         total: Value,
     ) -> None:
         """The units write their own results, or one loads what the host or the tree gives it."""
+        # Every field is offered the same data, and no field is wider than the first.
         stage, written = self._total_stage, self.stored[0].host.write_data
         lane = Mux(host.active, host.lane, pipe.at(stage, "lane"))
         address = Mux(host.active, pipe.at(0, "host_target"), pipe.at(stage, "value_target"))
@@ -200,6 +203,7 @@ class Network(wiring.Component):
         ]
 
     def _count(self, m: Module, pipe: Pipeline, units: list[Unit], total_clipped: Value) -> None:
+        """An operation clips values of one tensor only, so one count serves them all."""
         flags = [unit.clipped for unit in units]
         groups = [flags[n : n + _COUNTED_AT_ONCE] for n in range(0, len(flags), _COUNTED_AT_ONCE)]
         number = adder_tree(m, [sum(group[1:], group[0]) for group in groups])

@@ -8,7 +8,7 @@ from rlfabric.hdl.neural.placement import Placement
 from rlfabric.hdl.neural.unit import Unit
 from rlfabric.hdl.pipeline import adder_tree_latency
 
-GATHER_LATENCY = 6
+GATHER_LATENCY = 6  # read a value, pick its unit, store it, and read that a cycle early
 
 
 class Finish(IntEnum):

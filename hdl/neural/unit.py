@@ -56,7 +56,7 @@ class Unit(wiring.Component):
         config = place.config
         width, folds = config.formats.value.width, 1 << max(map(place.fold_bits, config.layers))
         terms = max(config.sizes[0] + 1, folds, *config.sizes[2:])
-        # No product passes a quarter of this range for each term, which leaves room for `start`.
+        # One more bit than the products need leaves room for `start`.
         sum_bits = 2 * width + (terms - 1).bit_length() + 1
         super().__init__(
             {

@@ -70,6 +70,10 @@ class A2cConfig(AgentConfig):
         return 2 * actor.forward_multiplications + valuing + backward + 2 * self.actions + 1
 
     @property
+    def multipliers(self) -> int:
+        return 2 * min(self.parallelism, max(self.hidden))
+
+    @property
     def sample(self) -> Record:
         return {**self.transition, **self.answer}
 

@@ -47,6 +47,11 @@ class AgentConfig(ActorCriticConfig):
     def multiplications(self) -> float:
         """That the algorithm needs for an average step."""
 
+    @property
+    def multipliers(self) -> int:
+        """As in `Config`."""
+        return 0
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EnvironmentConfig(ABC):
@@ -110,6 +115,10 @@ class ControlConfig(Config):
     @property
     def multiplications(self) -> float:
         return self.agent.multiplications
+
+    @property
+    def multipliers(self) -> int:
+        return self.agent.multipliers
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -140,6 +140,10 @@ class TabularConfig(Config):
     def multiplications(self) -> float | None:
         return self.learner.multiplications
 
+    @property
+    def multipliers(self) -> int:
+        return int(self.multiplications or 0)  # a step's are all made at once
+
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
         """The learner's own, with the statistics about to wrap."""
         wrapping = {"episodes": EVENTS.highest, "reward_sum": self.learner.reward_sum.highest}

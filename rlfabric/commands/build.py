@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from rlfabric.boards.catalogue import Board, find_board
-from rlfabric.boards.fit import check_memory
+from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
 from rlfabric.commands.train import advance
@@ -54,7 +54,7 @@ def build_and_record(
     quality: Mapping[str, Figure],
 ) -> Result:
     """`quality` is what is known of how well the design learns."""
-    check_memory(design.config, board)
+    check_config(design.config, board)
     core = design.core(physical=True)
     routed = build_bitstream(core, board, clock_mhz=clock_mhz)
     figures = _figures(design, routed, core, quality)

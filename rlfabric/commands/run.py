@@ -1,7 +1,7 @@
 """`rlfabric run`."""
 
 from rlfabric.boards.catalogue import find_board
-from rlfabric.boards.fit import check_memory
+from rlfabric.boards.fit import check_config
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
 from rlfabric.commands.build import build_and_record
 from rlfabric.commands.train import run_unobserved, train
@@ -31,7 +31,7 @@ def run(
     # What can be refused in a moment is refused before the long steps.
     target.pll(clock_mhz)
     Database.within(folder).check()
-    check_memory(design.config, target)
+    check_config(design.config, target)
 
     verified, trained = verify(design, out=folder), train(design, out=folder)
     _check_against_model(design, trained)

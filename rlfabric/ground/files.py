@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rlfabric.ground.errors import InputError
+from rlfabric.ground.errors import InputError, quote
 
 _LONGEST_NAME = 255
 _FORMULA = re.compile(r"(?![+-][\d.]+$)\s*[=+@-]")
@@ -81,6 +81,8 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def output_folder(path: str | Path) -> Path:
     """The absolute path of a folder that can be written. It is not made until it is needed."""
+    if "\0" in str(path):
+        raise InputError(f"{quote(str(path))} is not a folder's name; choose another --out")
     folder = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (pathlib raises for ~nobody)
     existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):

@@ -22,6 +22,8 @@ def find_spec(spec: Spec) -> tuple[str | None, Document]:
     """The name that the spec goes by, if it has one, and its contents."""
     if isinstance(spec, Mapping):
         return None, Document("spec", tidied(spec))
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"{quote(spec)} is not a spec; give a file's name, an id or a mapping")
     text = os.fspath(spec)
     path = Path(text)
     if os.path.isfile(text):  # noqa: PTH113 (it is False, where pathlib raises, for a long name)

@@ -75,7 +75,8 @@ def _arrays(path: Path) -> dict[str, Array]:
             with np.load(path) as arrays:
                 return {name: np.asarray(arrays[name]) for name in arrays.files}
     except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+        reason = error.strerror or error
+        raise InputError(f"{path}: cannot be read ({reason}); check the path") from None
     except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError, RuntimeError):
         raise InputError(
             f"{path}: is cut short, or is not an .npz of plain arrays; save it again"

@@ -19,6 +19,7 @@ def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
     assert built["fmax_mhz"] >= built["clock_mhz"] == 100
     assert built["updates_per_second"] >= 99e6
     assert built["dsp"] == 1
+    assert built["action_latency_ns"] == 10 * built["action_latency_cycles"] > 0
     assert b"LFE5U-85F" in Path(built["bitstream"]).read_bytes()[:100]
 
 
@@ -37,6 +38,15 @@ def test_with_no_clock_asked_for_a_slower_one_is_found():
 def test_tables_that_cannot_fit_are_refused_before_synthesis(tmp_path, own_cache):
     with pytest.raises(CheckError, match=r"at least \d+ block RAMs .* are 30, so \d+ or more too"):
         rlfabric.build("Taxi-v4", out=tmp_path)
+    assert not own_cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "needed"), [("cartpole-a2c", 32), ("frozen-lake-actor-critic", 11)]
+)
+def test_too_many_multipliers_are_refused_before_training(tmp_path, own_cache, name, needed):
+    with pytest.raises(CheckError, match=f"at least {needed} multipliers .* there are 8"):
+        rlfabric.run(name, out=tmp_path)
     assert not own_cache.exists()
 
 

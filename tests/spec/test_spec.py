@@ -197,3 +197,10 @@ def test_the_design_id_follows_the_gateware_and_not_the_registers():
         {"hardware.rounding": "floor"},
     ]
     assert len({identify(**change) for change in gateware}) == len(gateware)
+
+
+def test_python_arguments_of_the_wrong_kind_are_named():
+    with pytest.raises(InputError, match="5 is not a spec"):
+        rlfabric.load(5)
+    with pytest.raises(InputError, match="is not a folder's name"):
+        rlfabric.train("frozen-lake", out="a\0b")
