@@ -1,4 +1,4 @@
-"""How well the actor-critics learn in Verilator, and their builds. Arguments choose the tables."""
+"""How well the actor-critics learn, and their builds. Arguments choose the tables."""
 
 import os
 import sys
@@ -52,8 +52,8 @@ def gaps(folder: str) -> str:
 def returns(folder: str) -> str:
     rows = []
     for task, algorithm, count in CONTROL:
-        runs = seeds(task, algorithm, count, folder, "verilator")
         env = rlfabric.load(task, settings={"agent.algorithm": algorithm}).spec["env"]
+        runs = seeds(task, algorithm, count, folder, "verilator" if env["on_chip"] else "model")
         each = np.array([run["mean_return"] for run in runs])
         rows.append(
             [

@@ -19,6 +19,10 @@ def with_rate(m: Module, error: Value, dropped_bits: int, shift: Value) -> Value
 
 def stepped(m: Module, formats: Formats, weight: Value, product: Value) -> tuple[Value, Value]:
     """The weight after its step, a cycle later, and whether it was clipped."""
+    below = formats.step_shift - 1
+    # Ties go away from zero, so only a negative product that is exactly a tie rounds down.
+    up = product[below] & (~product[-1] | product[:below].any())
     # The bit below the weight carries the rounding in, so that one adder does both.
-    total = Cat(Const(1, 1), weight).as_signed() + product.shift_right(formats.step_shift - 1)
+    step = Cat(up, product[formats.step_shift :]).as_signed()
+    total = Cat(Const(1, 1), weight).as_signed() + step
     return saturate(delayed(m, total.shift_right(1)), formats.weight_bits)

@@ -117,7 +117,9 @@ def update(network: Network) -> None:
 
 @part
 def _stepped(network: Network, weight: int, product: int) -> int:
-    return clipped(network, WEIGHTS, weight + rounded(product, network.step_shift))
+    """Ties go away from zero. A bias meets many, and if they went up it would drift for ever."""
+    size = rounded(abs(product), network.step_shift)
+    return clipped(network, WEIGHTS, weight + (size if product > 0 else -size))
 
 
 @part

@@ -160,9 +160,12 @@ def test_a_setting_finds_weights_in_the_current_folder(trained, tmp_path, monkey
 
 
 @pytest.mark.verilator
-def test_a_run_through_the_host_has_the_same_bits_in_gateware(trained, tmp_path):
-    arguments = {"weights": trained["files"]["weights"], "steps": 1000, "out": tmp_path}
-    gateware, model = (
-        rlfabric.train(sides(), backend=each, **arguments) for each in ("verilator", "model")
-    )
-    assert gateware["state_sha256"] == model["state_sha256"]
+def test_gateware_of_any_parallelism_has_the_models_bits(trained, tmp_path):
+    def run(backend, units):
+        arguments = {"weights": trained["files"]["weights"], "steps": 1000, "out": tmp_path}
+        settings = {"hardware.parallelism": units}
+        return rlfabric.train(sides(), backend=backend, settings=settings, **arguments)
+
+    model, slow, fast = run("model", 16), run("verilator", 1), run("verilator", 4)
+    assert model["state_sha256"] == slow["state_sha256"] == fast["state_sha256"]
+    assert slow["cycles"] > 2 * fast["cycles"]

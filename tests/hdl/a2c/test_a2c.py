@@ -1,7 +1,6 @@
 import pytest
 
 import rlfabric
-from rlfabric.commands.train import run_unobserved
 from rlfabric.hdl.a2c.programs import Job
 from rlfabric.sim.latency import cycles_between
 from tests.problems import observing
@@ -21,18 +20,6 @@ DEEP = {"agent__hidden": [9, 6], "agent__n_steps": 2}
 def test_awkward_shapes(shape, hardware):
     result = rlfabric.verify(observing(*shape, **DEEP, hardware=hardware), steps=40)
     assert (result["mismatches"], result["transactions"] >= 200) == (0, True)
-
-
-@pytest.mark.verilator
-def test_parallelism_changes_the_speed_and_no_bit():
-    slow, fast = (
-        run_unobserved(
-            observing(2, 2, agent__hidden=[3, 4], hardware__parallelism=units), "verilator", 2000
-        )
-        for units in (1, 4)
-    )
-    assert slow.state_sha256() == fast.state_sha256()
-    assert slow.cycles() > 1.5 * fast.cycles()
 
 
 def test_the_default_actor_never_waits():

@@ -109,6 +109,16 @@ def test_the_integer_model_follows_the_reference(lag, tolerance):
         assert np.linalg.norm(learnt - reference.weights[name]) < tolerance * moved
 
 
+def test_opposite_steps_cancel_so_that_the_logits_do_not_drift():
+    design = observing(3, 2, agent__hidden=[5, 4], hardware__value_bits=12)
+    driver = Driver(design, "model")
+    before = driver.read("actor_biases2")
+    driver.exchange(encode(transitions(20_000)))
+    moved = driver.read("actor_biases2") - before
+    # With ties rounded up, both would rise by a unit in every fourth step.
+    assert abs(moved.sum()) < 500 < abs(moved[0])
+
+
 def test_a_run_in_pieces_equals_a_whole_one():
     design = deep(agent__n_steps=3, hardware={"interleave": 5, "lag": 3})
     inputs = design.config.stimulus(300, np.random.default_rng(0))
