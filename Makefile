@@ -9,13 +9,16 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 override SPEC := $(value SPEC)
 export SPEC BOARD
 
-.PHONY: demo test sim bitstream bandit lint bench results constraints clean
+.PHONY: demo test test-slow sim bitstream bandit lint bench results constraints clean
 
 demo: $(READY)
 	$(BIN)/rlfabric run "$$SPEC" --board "$$BOARD"
 
 test: $(READY)
-	$(PYTEST)
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 sim: $(READY)
 	$(PYTEST) -m 'verilator or icarus'

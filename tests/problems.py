@@ -9,9 +9,14 @@ HEADER = "state,action,next_state,probability,reward,terminated"
 CONTROL_EXAMPLES = {"cartpole-a2c": 475, "cartpole-tiles": 400, "mountain-car-tiles": -130}
 
 
-def grouped(names):
-    """One process takes all the tests of an example, and compiles its model once."""
-    return [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in names]
+def slow_but(names, *quick):
+    """One process takes all the slow tests of an example, and compiles its model once."""
+    return [
+        name
+        if name in quick
+        else pytest.param(name, marks=[pytest.mark.slow, pytest.mark.xdist_group(name)])
+        for name in names
+    ]
 
 
 def write_table(folder, rows):

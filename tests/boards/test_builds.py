@@ -14,6 +14,7 @@ from tests.problems import external
 pytestmark = pytest.mark.xdist_group("builds")
 
 
+@pytest.mark.slow
 def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
     built = rlfabric.build("frozen-lake", board="ulx3s-85f", clock_mhz=100, out=tmp_path)
     assert built["fmax_mhz"] >= built["clock_mhz"] == 100

@@ -15,7 +15,7 @@ from rlfabric.models.fixed import Rounding
 from rlfabric.models.tabular.kernels import ClosedLoopModel
 from rlfabric.sim.cocotb_runner import build_bench, run_cocotb
 from rlfabric.spec.locate import examples
-from tests.problems import CONTROL_EXAMPLES, external, grouped, load_table
+from tests.problems import CONTROL_EXAMPLES, external, load_table, slow_but
 
 pytestmark = pytest.mark.verilator
 
@@ -26,13 +26,16 @@ def passes(design, steps=600):
     return result["mismatches"] == 0
 
 
-@pytest.mark.parametrize("name", grouped(examples()))
+@pytest.mark.parametrize(
+    "name", slow_but(examples(), "frozen-lake", "external", "bandit", "lattice")
+)
 def test_examples(name):
     # Nearly all the time would go to loading thousands of tiles through cocotb.
     settings = {"agent.bins": 3} if name.endswith("tiles") else {}
     assert passes(rlfabric.load(name, settings=settings), 200 if name in CONTROL_EXAMPLES else 600)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "settings"),
     [

@@ -14,7 +14,11 @@ DEEP = {"agent__hidden": [9, 6], "agent__n_steps": 2}
     ("shape", "hardware"),
     [
         ((3, 3), {"interleave": 1, "parallelism": 4, "lag": 0, "value_bits": 12}),
-        ((1, 1), {"parallelism": 1, "value_bits": 8, "fraction_bits": 4, "weight_bits": 16}),
+        pytest.param(
+            (1, 1),
+            {"parallelism": 1, "value_bits": 8, "fraction_bits": 4, "weight_bits": 16},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_awkward_shapes(shape, hardware):
