@@ -58,6 +58,7 @@ def test_awkward_shapes_on_chip(tmp_path, shape, settings):
         ((6, 2), {"hardware__lag": 19}),
     ],
 )
+@pytest.mark.slow
 def test_awkward_shapes_on_a_stream(shape, settings):
     assert passes(external(*shape, **settings))
 

@@ -68,6 +68,7 @@ def test_it_powers_up_stopped_and_starts_tile_by_tile(monkeypatch):
         {"channels": 70, "stand_in": {"replay": "trace.npy"}},
     ],
 )
+@pytest.mark.slow
 def test_awkward_lattices_match_their_models(keys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("trace.npy", np.random.default_rng(0).integers(2, size=(37, 70)))
@@ -77,6 +78,7 @@ def test_awkward_lattices_match_their_models(keys, tmp_path, monkeypatch):
 
 
 @pytest.mark.verilator
+@pytest.mark.slow
 def test_a_learner_on_a_corrected_lattice_matches_its_model():
     result = rlfabric.verify("external", steps=300, settings={"hardware.entropy.correction": "xor"})
     assert result["transactions"] >= 900
