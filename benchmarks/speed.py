@@ -17,7 +17,6 @@ from rlfabric.models.tabular.schedule import spread
 PROBLEMS = "FrozenLake8x8-v1", "Taxi-v4"
 REPEATS = 3
 LOOP_STEPS, BACKEND_STEPS = 200_000, 10_000_000
-A2C, A2C_STEPS = "cartpole-a2c", 100_000
 
 
 def gymnasium_loop(name: str, steps: int) -> Callable[[], None]:
@@ -41,14 +40,6 @@ def gymnasium_loop(name: str, steps: int) -> Callable[[], None]:
     return run
 
 
-def reference_loop(name: str, steps: int) -> Callable[[], object]:
-    """The compiled floating-point reference, learning in real Gymnasium."""
-    design = rlfabric.load(name)
-    reference = design.method.reference(design.config.agent, seed=1, steps=steps)
-    loop = design.host_loop(0)
-    return lambda: loop.run(reference.exchange, steps)
-
-
 def backend(name: str, kind: str, steps: int) -> Callable[[], None]:
     driver = rlfabric.Driver(rlfabric.load(name), kind)
     driver.run(1)  # compiles the model
@@ -60,7 +51,7 @@ def backend(name: str, kind: str, steps: int) -> Callable[[], None]:
     return run
 
 
-def best_rate(run: Callable[[], object], steps: int) -> float:
+def best_rate(run: Callable[[], None], steps: int) -> float:
     seconds = []
     for _ in range(REPEATS):
         began = time.perf_counter()
@@ -75,24 +66,16 @@ def processor() -> str:
     return found[1] if found else platform.machine()
 
 
-def row(name: str, loop: Callable[[], object], loop_steps: int, backend_steps: int) -> list[str]:
-    usual = best_rate(loop, loop_steps)
-    rates = [
-        best_rate(backend(name, kind, backend_steps), backend_steps)
-        for kind in ("verilator", "model")
-    ]
-    return [
-        name,
-        f"{usual / 1e3:.0f} k",
-        *(f"{rate / 1e6:.3g} M ({rate / usual:.3g}x)" for rate in rates),
-    ]
-
-
 def main() -> None:
-    rows = [
-        row(name, gymnasium_loop(name, LOOP_STEPS), LOOP_STEPS, BACKEND_STEPS) for name in PROBLEMS
-    ]
-    rows.append(row(A2C, reference_loop(A2C, A2C_STEPS), A2C_STEPS, A2C_STEPS))
+    rows = []
+    for name in PROBLEMS:
+        loop = best_rate(gymnasium_loop(name, LOOP_STEPS), LOOP_STEPS)
+        rates = [
+            best_rate(backend(name, kind, BACKEND_STEPS), BACKEND_STEPS)
+            for kind in ("verilator", "model")
+        ]
+        cells = [f"{rate / 1e6:.1f} M ({rate / loop:.0f}x)" for rate in rates]
+        rows.append([name, f"{loop / 1e3:.0f} k", *cells])
     header = "Steps/s", "Gymnasium and NumPy loop", "`verilator` back end", "`model` back end"
     publish("speed", f"{markdown(header, rows)}\n\nOne core of: {processor()}.")
 
