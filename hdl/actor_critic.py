@@ -12,9 +12,9 @@ from rlfabric.models.actor_critic import ActorCriticConfig, counter_of
 class Controls:
     """Holds `config.shared_fields()`. `saturations` has a counter for each tensor."""
 
-    def __init__(self, config: ActorCriticConfig, *, physical: bool) -> None:
+    def __init__(self, config: ActorCriticConfig) -> None:
         fields = {field.name: field for field in config.shared_fields()}
-        self.entropy = Entropy(config.entropy, physical=physical)
+        self.entropy = Entropy(config.entropy)
         self.schedule = Schedule(fields)
         names = "gamma", "advantage_limit", "learning", "exploring"
         settings = [Register(fields[name]) for name in names]

@@ -31,8 +31,8 @@ class A2c(Agent):
 
     read_latency = Network.READ_LATENCY
 
-    def __init__(self, config: A2cConfig, *, physical: bool) -> None:
-        super().__init__(config, physical=physical)
+    def __init__(self, config: A2cConfig) -> None:
+        super().__init__(config)
         self._config, fields = config, {field.name: field for field in config.fields()}
         self._softmax, self._rollouts = Softmax(config.softmax), Rollouts(config, fields)
         self._returns = Returns(config, fields["successors"])

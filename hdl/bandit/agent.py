@@ -36,10 +36,10 @@ class Agent(wiring.Component):
         interval: The least number of clock cycles from one step to the next.
     """
 
-    def __init__(self, config: AgentConfig, *, physical: bool) -> None:
+    def __init__(self, config: AgentConfig) -> None:
         self._config = config
         fields = {field.name: field for field in config.fields()}
-        self.entropy = Entropy(config.entropy, physical=physical)
+        self.entropy = Entropy(config.entropy)
         self._counts = Counts(config, fields["counts"])
         self._biases = Biases(config, fields["biases"])
         self._threshold = Threshold(fields)

@@ -21,9 +21,9 @@ class BernoulliKernel(Kernel):
     So the result is the same however the steps are spaced, and a longer queue lets them be closer.
     """
 
-    def __init__(self, config: BernoulliConfig, *, physical: bool) -> None:
+    def __init__(self, config: BernoulliConfig) -> None:
         self._arms = config.agent.arms
-        self._agent = agent = Agent(config.agent, physical=physical)
+        self._agent = agent = Agent(config.agent)
         self._runs, self._score = Runs(config), Score(config)
         self._generator = Generator(config.registers["environment_generator"])
         self._rates = Table(config.registers["rates"])
@@ -95,9 +95,9 @@ class BernoulliKernel(Kernel):
 class ExternalKernel(Kernel):
     """Checks each reward's arm before the agent sees it."""
 
-    def __init__(self, config: ExternalConfig, *, physical: bool) -> None:
+    def __init__(self, config: ExternalConfig) -> None:
         self._arms = config.agent.arms
-        self._agent = agent = Agent(config.agent, physical=physical)
+        self._agent = agent = Agent(config.agent)
         self._rejected = Register(config.registers["rejected"])
         stored = [*agent.stored, self._rejected]
         super().__init__(config, stored=stored, latency=1 + agent.latency, interval=agent.interval)

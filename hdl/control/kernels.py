@@ -27,8 +27,8 @@ class Agent(wiring.Component):
     stored: Sequence[Stored]
     read_latency = HOST_READ_LATENCY
 
-    def __init__(self, config: AgentConfig, *, physical: bool) -> None:
-        self.controls = Controls(config, physical=physical)
+    def __init__(self, config: AgentConfig) -> None:
+        self.controls = Controls(config)
         super().__init__(
             {
                 "transitions": In(flow(config.transition)),

@@ -7,8 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.entropy.network import Lattice
-from rlfabric.hdl.entropy.stand_in import StandIn
+from rlfabric.hdl.entropy.sampler import Sampler
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import flow
 from rlfabric.hdl.pipeline import Pipeline, delayed
@@ -26,7 +25,7 @@ def folded(word: Value) -> Value:
 
 
 class CheckedLattice(wiring.Component):
-    """A lattice, or its stand-in unless `physical`, under repetition and proportion tests.
+    """A lattice under repetition and proportion tests. A platform with no `lut` gets its stand-in.
 
     Ports:
         step: Takes a sample `lead` cycles later, and tests some of its channels.
@@ -39,13 +38,12 @@ class CheckedLattice(wiring.Component):
     A `lead` gives a large lattice time to route the choice of word across the chip.
     """
 
-    def __init__(self, config: LatticeConfig, *, physical: bool, lead: int = 0) -> None:
+    def __init__(self, config: LatticeConfig, *, lead: int = 0) -> None:
         self._config, self._lead = config, lead
         fields = {field.name: field for field in config.fields()}
-        stand_in = fields.pop("stand_in")
-        self._sampler = Lattice(config) if physical else StandIn(config, stand_in)
+        self._sampler = Sampler(config, fields.pop("stand_in"))
         self._registers = {name: Register(field) for name, field in fields.items()}
-        self.stored: list[Stored] = [*self._sampler.stored, *self._registers.values()]
+        self.stored: list[Stored] = [self._sampler, *self._registers.values()]
         self._gate_levels = -(-((config.words - 1) // _FIRST_GATE_WORDS).bit_length() // 2)
         self.latency = lead + self._gate_levels + 6
         tested = {"raw": WORD, "healthy": FLAG}

@@ -6,7 +6,6 @@ from amaranth import Cat, ClockDomain, Instance, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.models.entropy.config import TILE_START_CYCLES, LatticeConfig
 from rlfabric.models.entropy.network import Tile
@@ -59,7 +58,6 @@ class Lattice(wiring.Component):
 
     def __init__(self, config: LatticeConfig) -> None:
         self._config = config
-        self.stored: list[Stored] = []
         super().__init__(sampler_ports(config))
 
     def elaborate(self, platform: object) -> Module:

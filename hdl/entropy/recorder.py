@@ -15,9 +15,9 @@ _LEAD = 4
 class RecorderKernel(Kernel):
     """One sample of every channel a clock cycle, once the lattice has started."""
 
-    def __init__(self, config: RecorderConfig, *, physical: bool) -> None:
+    def __init__(self, config: RecorderConfig) -> None:
         self._config, registers = config, config.registers
-        self._lattice = CheckedLattice(config.source, physical=physical, lead=_LEAD)
+        self._lattice = CheckedLattice(config.source, lead=_LEAD)
         self._entropy = Register(registers["entropy"])
         self._log = Log(registers["capture"], registers["captured"])
         stored = [*self._lattice.stored, self._entropy, self._log, self._log.count]

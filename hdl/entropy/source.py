@@ -20,12 +20,12 @@ class Entropy(wiring.Component):
         LATENCY: Clock cycles from a draw until its effects are stored.
     """
 
-    def __init__(self, config: EntropyConfig, *, physical: bool) -> None:
+    def __init__(self, config: EntropyConfig) -> None:
         self._config = config
         fields = {field.name: field for field in config.fields()}
         self._generators = [Generator(fields[name]) for name in config.generators]
         self.stored: list[Stored] = [generator.state for generator in self._generators]
-        self._lattice = config.lattice and CheckedLattice(config.lattice, physical=physical)
+        self._lattice = config.lattice and CheckedLattice(config.lattice)
         self.LATENCY = self._lattice.latency if self._lattice else 1
         if self._lattice:
             self._choice = Register(fields["use_lattice"])

@@ -4,7 +4,6 @@ from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 
 from rlfabric.hdl.entropy.network import sampler_ports
-from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.storage import Register
 from rlfabric.models.entropy.config import BIAS_BITS, LatticeConfig
 from rlfabric.models.entropy.stand_in import LAST_SHIFT, ROUNDS, STRIDE
@@ -17,7 +16,7 @@ class StandIn(wiring.Component):
 
     def __init__(self, config: LatticeConfig, field: Field) -> None:
         self._config, self._state = config, Register(field)
-        self.stored: list[Stored] = [self._state]
+        self.host = self._state.host
         super().__init__(sampler_ports(config))
 
     def elaborate(self, platform: object) -> Module:

@@ -41,10 +41,10 @@ class ActorCritic(Learner):
     NEEDS_ACTING_STATE = True
     read_latency = LogitTable.HOST_READ_LATENCY
 
-    def __init__(self, config: TabularActorCriticConfig, *, lead: int, physical: bool) -> None:
+    def __init__(self, config: TabularActorCriticConfig, *, lead: int) -> None:
         self._config, self._lead = config, lead
         fields = {field.name: field for field in config.datapath_fields()}
-        self._controls = Controls(config, physical=physical)
+        self._controls = Controls(config)
         self.entropy = self._controls.entropy
         self._logits = LogitTable(fields["logits"], config.change)
         self._values = QTable(fields["values"], two_reads=True)

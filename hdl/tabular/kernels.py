@@ -17,9 +17,7 @@ class ClosedLoopKernel(Kernel):
     def __init__(
         self, config: ClosedLoopConfig, gateware: LearnerGateware, *, physical: bool
     ) -> None:
-        self._learner = learner = gateware(
-            config.learner, lead=Environment.LATENCY, physical=physical
-        )
+        self._learner = learner = gateware(config.learner, lead=Environment.LATENCY)
         self._env = Environment(
             config.environment,
             config.learner.transition,
@@ -52,9 +50,9 @@ class ClosedLoopKernel(Kernel):
 class StreamKernel(Kernel):
     """Checks each transition's range before the learner sees it."""
 
-    def __init__(self, config: StreamConfig, gateware: LearnerGateware, *, physical: bool) -> None:
+    def __init__(self, config: StreamConfig, gateware: LearnerGateware) -> None:
         self._config = config.learner
-        self._learner = learner = gateware(config.learner, lead=1, physical=physical)
+        self._learner = learner = gateware(config.learner, lead=1)
         self._rejected = Register(config.registers["rejected"])
         super().__init__(
             config,

@@ -29,11 +29,11 @@ class QLearner(Learner):
     are spaced. With no lag, a step reads and then updates, and must finish before the next reads.
     """
 
-    def __init__(self, config: QConfig, *, rule: RuleStage, lead: int, physical: bool) -> None:
+    def __init__(self, config: QConfig, *, rule: RuleStage, lead: int) -> None:
         self._config, self._rule, self._lead = config, rule, lead
         self._target = Target(config)
         fields = {field.name: field for field in config.fields()}
-        self.entropy = Entropy(config.entropy, physical=physical)
+        self.entropy = Entropy(config.entropy)
         self._schedule = Schedule(fields)
         self._table = QTable(fields["q"])
         self._gamma = Register(fields["gamma"])

@@ -48,4 +48,4 @@ class Learner(wiring.Component):
         )
 
 
-LearnerGateware = Callable[..., Learner]  # from its config, `lead` and `physical`
+LearnerGateware = Callable[..., Learner]  # from its config and `lead`

@@ -32,8 +32,8 @@ class TileAgent(Agent):
     the last, stores it, and fetches the next. So every pass sees all earlier updates.
     """
 
-    def __init__(self, config: TileConfig, *, physical: bool) -> None:
-        super().__init__(config, physical=physical)
+    def __init__(self, config: TileConfig) -> None:
+        super().__init__(config)
         self._config = config
         fields = {field.name: field for field in config.datapath_fields()}
         self._actor, self._critic = (

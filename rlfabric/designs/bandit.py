@@ -38,8 +38,8 @@ class BanditDesign(Design):
 
     def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, BernoulliConfig):
-            return BernoulliKernel(self.config, physical=physical)
-        return ExternalKernel(self.config, physical=physical)
+            return BernoulliKernel(self.config)
+        return ExternalKernel(self.config)
 
     def report(self) -> Report:
         if isinstance(self.config, BernoulliConfig):

@@ -54,7 +54,7 @@ class Method:
     # From the spec, its document, and the keywords of an `AgentConfig`.
     configure: Callable[[Any, Document, dict[str, Any]], AgentConfig]
     model: AgentModel
-    gateware: Callable[..., Agent]  # from the config and `physical`
+    gateware: Callable[[Any], Agent]
     # The design's own greedy policy, on observations that are encoded.
     greedy: Callable[[Any, Reader], Policy]
     reference: Callable[..., StreamReference]  # from the config, `seed` and `steps`
@@ -75,7 +75,7 @@ class ControlDesign(Design):
         return StreamModel(self.config, lane, self.method.model)
 
     def kernel(self, *, physical: bool) -> Kernel:
-        config, agent = self.config, self.method.gateware(self.config.agent, physical=physical)
+        config, agent = self.config, self.method.gateware(self.config.agent)
         if self.bundled and isinstance(config, ClosedLoopConfig):
             environment = self.bundled.gateware(config.environment, config.agent)
             return ClosedLoopKernel(config, agent, environment)

@@ -52,7 +52,7 @@ class LatticeDesign(Design):
         return RecorderModel(self.config, lane)
 
     def kernel(self, *, physical: bool) -> RecorderKernel:
-        return RecorderKernel(self.config, physical=physical)
+        return RecorderKernel(self.config)
 
     def report(self) -> Report:
         return HealthReport()

@@ -55,7 +55,7 @@ class TabularDesign(Design):
     def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, ClosedLoopConfig):
             return ClosedLoopKernel(self.config, self.learner_gateware, physical=physical)
-        return StreamKernel(self.config, self.learner_gateware, physical=physical)
+        return StreamKernel(self.config, self.learner_gateware)
 
     def report(self) -> Report:
         if self.problem and isinstance(self.config, ClosedLoopConfig):

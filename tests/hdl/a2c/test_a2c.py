@@ -35,5 +35,5 @@ def test_the_default_actor_never_waits():
 
 def test_the_stated_action_latency_is_the_simulated_one():
     design = observing(2, 2, agent__hidden=2)
-    stated = design.method.gateware(design.config.agent, physical=False).action_latency
+    stated = design.method.gateware(design.config.agent).action_latency
     assert cycles_between(design.kernel(physical=False), "transition", "choice") == stated

@@ -1,0 +1,34 @@
+"""A lattice where the platform has LUTs to build one from, and otherwise its stand-in."""
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In
+
+from rlfabric.hdl.entropy.network import Lattice, sampler_ports
+from rlfabric.hdl.entropy.stand_in import StandIn
+from rlfabric.hdl.storage import host_port
+from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.models.registers import Field
+
+
+class Sampler(wiring.Component):
+    """Has the ports of `Lattice`. `field` is the stand-in's state: a lattice reads it as zero."""
+
+    def __init__(self, config: LatticeConfig, field: Field) -> None:
+        self._config, self.field = config, field
+        super().__init__({"host": In(host_port(field)), **sampler_ports(config)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        if hasattr(platform, "lut"):
+            m.submodules.lattice = source = Lattice(self._config)
+        else:
+            m.submodules.stand_in = source = StandIn(self._config, self.field)
+            wiring.connect(m, wiring.flipped(self.host), source.host)
+        m.d.comb += [
+            source.enable.eq(self.enable),
+            source.take.eq(self.take),
+            self.started.eq(source.started),
+            *(mine.eq(word) for mine, word in zip(self.words, source.words, strict=True)),
+        ]
+        return m
