@@ -1,18 +1,27 @@
 """The commands and their options."""
 
-import json
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import summaries
+from rlfabric.cli import build, summaries, verify
+from rlfabric.cli.options import (
+    OUT,
+    Board,
+    Clock,
+    Json,
+    Out,
+    Result,
+    Seed,
+    Set,
+    Spec,
+    Steps,
+    deferred,
+    show,
+)
 
 app = typer.Typer(
     help="Turn a reinforcement-learning problem into verified hardware that learns it.",
@@ -22,39 +31,6 @@ app = typer.Typer(
 )
 survey = typer.Typer(help="The comparison database.")
 app.add_typer(survey, name="survey")
-
-Spec = Annotated[
-    str, Argument(help="A YAML spec, a CSV table, a Gymnasium id or a bundled example.")
-]
-Out = Annotated[Path, Option(metavar="DIR", help="The output folder.")]
-Set = Annotated[
-    list[str] | None, Option("--set", metavar="KEY.PATH=VALUE", help="Override a spec key.")
-]
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Board = Annotated[str, Option(metavar="NAME", help="icebreaker or ulx3s-85f.")]
-Clock = Annotated[float | None, Option(metavar="MHZ", help="Instead of the board's default.")]
-Steps = Annotated[str | None, Option(metavar="N", help="Steps for each lane: sets train.steps.")]
-Seed = Annotated[str | None, Option(metavar="S", help="Sets train.seed.")]
-OUT = Path("build")
-
-
-def _show(
-    call: Callable[[], dict[str, Any]], summarise: Callable[[dict[str, Any]], str], as_json: bool
-) -> None:
-    # An environment's own prints must not get into the JSON.
-    with redirect_stdout(sys.stderr):
-        result = call()
-    print(json.dumps(result) if as_json else summarise(result))
-
-
-def _call(
-    command: str, spec: str | None, pairs: list[str] | None, **options: Any
-) -> Callable[[], Any]:
-    from rlfabric.spec.document import parse_settings
-
-    return partial(
-        getattr(rlfabric, command), spec, settings=parse_settings(pairs or []), **options
-    )
 
 
 @app.command()
@@ -69,22 +45,20 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Verify, train, build, record, and print the comparison table."""
-    call = _call("run", spec, pairs, board=board, clock_mhz=clock, steps=steps, seed=seed, out=out)
-    _show(call, lambda result: summaries.run(result, rlfabric.survey_table(out=out)), as_json)
+    call = deferred(
+        "run", spec, pairs, board=board, clock_mhz=clock, steps=steps, seed=seed, out=out
+    )
+
+    def summary(result: Result) -> str:
+        steps = verify.summary(result["verify"]), summaries.train(result["train"])
+        table = summaries.table(rlfabric.survey_table(out=out))
+        return "\n".join([*steps, build.summary(result["build"]), "", table])
+
+    show(call, summary, as_json)
 
 
-@app.command()
-def verify(
-    spec: Spec,
-    steps: Annotated[str, Option(metavar="N", help="Steps in each of the runs.")] = "3000",
-    waveform: Annotated[bool, Option("--waveform", help="Save every signal as VCD.")] = False,
-    pairs: Set = None,
-    out: Out = OUT,
-    as_json: Json = False,
-) -> None:
-    """Check the gateware against its golden model, with cocotb on Verilator."""
-    call = _call("verify", spec, pairs, steps=steps, waveform=waveform, out=out)
-    _show(call, summaries.verify, as_json)
+app.command()(verify.verify)
+app.command()(build.build)
 
 
 @app.command()
@@ -110,23 +84,8 @@ def train(
     """Train, score the policy and draw the plots."""
     length = {"steps": steps, "seed": seed, "stop_at": stop_at}
     learner = {"reference": reference, "weights": weights, "inference": inference}
-    call = _call("train", spec, pairs, backend=backend, out=out, **length, **learner)
-    _show(call, summaries.train, as_json)
-
-
-@app.command()
-def build(
-    spec: Spec,
-    board: Board = "icebreaker",
-    clock: Clock = None,
-    pairs: Set = None,
-    out: Out = OUT,
-    as_json: Json = False,
-) -> None:
-    """Build a bitstream and add its record to the database."""
-    _show(
-        _call("build", spec, pairs, board=board, clock_mhz=clock, out=out), summaries.build, as_json
-    )
+    call = deferred("train", spec, pairs, backend=backend, out=out, **length, **learner)
+    show(call, summaries.train, as_json)
 
 
 @app.command()
@@ -149,7 +108,9 @@ def entropy(
     """Sample a lattice in the timing simulator, and test its statistics."""
     sampling = {"board": board, "clock_mhz": clock, "samples": samples, "seed": seed}
     delays = {"jitter_ps": jitter, "mismatch_ps": mismatch, "skew_ps": skew, "equal_delays": equal}
-    _show(_call("entropy", spec, pairs, out=out, **sampling, **delays), summaries.entropy, as_json)
+    show(
+        deferred("entropy", spec, pairs, out=out, **sampling, **delays), summaries.entropy, as_json
+    )
 
 
 @app.command()
@@ -179,7 +140,7 @@ def bandit(
     """Measure how soon a rule finds the best arm of a bandit, and its regret."""
     problem = {"arms": arms, "probabilities": probabilities, "seed": seed}
     study = {"rule": rule or [], "runs": runs, "plays": plays, "backend": backend}
-    _show(_call("bandit", spec, pairs, out=out, **problem, **study), summaries.bandit, as_json)
+    show(deferred("bandit", spec, pairs, out=out, **problem, **study), summaries.bandit, as_json)
 
 
 @survey.command()
@@ -192,7 +153,7 @@ def table(
     from rlfabric.survey.table import render
 
     render([], form)  # refuses an unknown format
-    _show(
+    show(
         lambda: rlfabric.survey_table(out=out),
         lambda result: summaries.table(result, form),
         as_json,
@@ -202,4 +163,4 @@ def table(
 @app.command()
 def doctor(out: Out = OUT, as_json: Json = False) -> None:
     """Say what is missing on this machine, and how to get it."""
-    _show(rlfabric.doctor, summaries.doctor, as_json)
+    show(rlfabric.doctor, summaries.doctor, as_json)

@@ -20,17 +20,9 @@ _LANE_FIGURES = {
 }
 
 
-def _stand_in(result: Result) -> list[str]:
+def stand_in(result: Result) -> list[str]:
     name = result["lattice_stand_in"]
     return [f"  A {name} took the place of the lattice."] if name else []
-
-
-def verify(result: Result) -> str:
-    lines = [f"Verified: {result['transactions']:,} transactions match the model."]
-    if result["lattice_edges"]:
-        lines.append(f"  {result['lattice_edges']:,} edges of a tile match its timing simulator.")
-    waveform = [f"  {result['waveform']}"] if result["waveform"] else []
-    return "\n".join([*lines, *_stand_in(result), *waveform])
 
 
 def _figures(lane: Result) -> str:
@@ -63,23 +55,8 @@ def train(result: Result) -> str:
         if lane["reference"]:
             lines += [f"  in floating point: {_figures(lane['reference'])}", *_tensors(lane)]
     return "\n".join(
-        [*lines, *_stand_in(result), *(f"  {path}" for path in result["files"].values())]
+        [*lines, *stand_in(result), *(f"  {path}" for path in result["files"].values())]
     )
-
-
-def build(result: Result) -> str:
-    spram = f", {result['spram']} SPRAM" if result.get("spram") else ""
-    lines = [
-        "Built for {board} (post-route): {clock_mhz:g} MHz with Fmax {fmax_mhz:.1f} MHz, "
-        "{lut} LUT, {ff} FF, {bram} RAM{0}, {dsp} DSP.".format(spram, **result),
-        f"  {result['bitstream']}",
-    ]
-    if result["channels"]:
-        lines.append(
-            f"  {result['channels']:,} lattice channels, {result['samples_per_second'] / 1e9:,.1f} "
-            "GS/s on chip. They draw real current: watch the board's supply and temperature."
-        )
-    return "\n".join(lines)
 
 
 def entropy(result: Result) -> str:
@@ -112,7 +89,7 @@ def bandit(result: Result) -> str:
         spread = " (95 % interval {:.2f} to {:.2f})"
         lines.append(law + (spread.format(*fit["interval"]) if fit["interval"] else ""))
     files = [f"  {path}" for path in result["files"].values()]
-    return "\n".join([*lines, *_stand_in(result), *files])
+    return "\n".join([*lines, *stand_in(result), *files])
 
 
 def table(result: Result, form: str = "text") -> str:
@@ -121,11 +98,6 @@ def table(result: Result, form: str = "text") -> str:
     if form == "text" and not result["rows"]:
         return "No builds are recorded in this folder; `rlfabric build` adds one."
     return render(result["rows"], form)
-
-
-def run(result: Result, survey: Result) -> str:
-    parts = verify(result["verify"]), train(result["train"]), build(result["build"])
-    return "\n".join([*parts, "", table(survey)])
 
 
 def doctor(result: Result) -> str:
