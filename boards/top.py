@@ -9,15 +9,16 @@ from rlfabric.boards.catalogue import Board
 from rlfabric.boards.pll import Pll
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.system import System
+from rlfabric.hdl.uart import rate_of
 
-BAUD = 115_200
+BAUD = 1_000_000
 NAME = "top"
 _WAKE_US = 20  # iCE40 block RAM reads as zero for a few microseconds after configuration
 
 
 class Top(Elaboratable):
     def __init__(self, core: Core, pll: Pll) -> None:
-        self._system = System(core, divisor=round(pll.mhz * 1e6 / BAUD))
+        self._system = System(core)
         self._pll = pll
 
     def elaborate(self, platform: Platform) -> Module:
@@ -28,6 +29,8 @@ class Top(Elaboratable):
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.submodules.led = led = io.Buffer("o", platform.request("led", 0, dir="-"))
         m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx), led.o.eq(system.led)]
+
+        m.d.comb += system.rate.eq(rate_of(BAUD, self._pll.mhz * 1e6))
 
         m.domains.sync = sync = ClockDomain()
         m.domains.wake = wake = ClockDomain(reset_less=True, local=True)

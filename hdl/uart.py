@@ -1,76 +1,78 @@
-"""A UART with 8 data bits, no parity and one stop bit, of `divisor` clock cycles a bit."""
+"""A UART with 8 data bits, no parity and one stop bit."""
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.pipeline import Cooldown
-
-MIN_DIVISOR = 8
-
-
-def _checked(divisor: int) -> int:
-    if divisor < MIN_DIVISOR:
-        raise ValueError(f"divisor must be at least {MIN_DIVISOR} cycles a bit, not {divisor}")
-    return divisor
+TICKS_PER_BIT = 8
+RATE_BITS = 16
+FASTEST_RATE = (1 << RATE_BITS) - 1  # a tick in every clock cycle
 
 
-class Receiver(wiring.Component):
-    """Samples each bit in its middle. A byte with no stop bit is dropped."""
+def rate_of(baud: float, clock_hz: float) -> int:
+    if not 0 < TICKS_PER_BIT * baud <= clock_hz:
+        raise ValueError(f"baud must be at most the clock over {TICKS_PER_BIT}, not {baud}")
+    return round(TICKS_PER_BIT * baud / clock_hz * (1 << RATE_BITS)) - 1
 
-    def __init__(self, *, divisor: int) -> None:
-        self._divisor = _checked(divisor)
-        super().__init__(
-            {"line": In(1, init=1), "bytes": Out(stream.Signature(8, always_ready=True))}
-        )
+
+class Uart(wiring.Component):
+    """Samples each bit in its middle, and drops a byte that has no stop bit.
+
+    Ports:
+        rate: `rate_of` the baud rate and the clock. It is a port, so that one routed design can
+            serve any of them.
+        rx, tx: The line.
+        received, sent: Its bytes.
+    """
+
+    def __init__(self) -> None:
+        line = {"rate": In(RATE_BITS), "rx": In(1, init=1), "tx": Out(1, init=1)}
+        received, sent = stream.Signature(8, always_ready=True), stream.Signature(8)
+        super().__init__({**line, "received": Out(received), "sent": In(sent)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        line, bits, byte = Signal(init=1), Signal(range(8)), self.bytes.payload
-        m.submodules.synchroniser = FFSynchronizer(self.line, line, init=1)
-        m.submodules.half = half = Cooldown(cycles=self._divisor // 2)
-        m.submodules.whole = whole = Cooldown(cycles=self._divisor)
-        m.d.comb += whole.start.eq(whole.over)
-        m.d.sync += self.bytes.valid.eq(0)
-        with m.FSM():
+        phase, tick = Signal(RATE_BITS, reset_less=True), Signal(reset_less=True)
+        # The two low ones make a carry into the sum, with no second adder.
+        m.d.sync += Cat(phase, tick).eq((Cat(1, phase) + Cat(1, self.rate))[1:])
+        self._receive(m, tick)
+        self._transmit(m, tick)
+        return m
+
+    def _receive(self, m: Module, tick: Signal) -> None:
+        line, byte = Signal(init=1), self.received.payload
+        ticks, bits, middle = Signal(range(TICKS_PER_BIT)), Signal(range(8)), Signal()
+        m.submodules.synchroniser = FFSynchronizer(self.rx, line, init=1)
+        m.d.sync += [ticks.eq(ticks + tick), middle.eq(tick & (ticks == TICKS_PER_BIT // 2 - 2))]
+        m.d.sync += self.received.valid.eq(0)
+        with m.FSM(name="receiver"):
             with m.State("idle"):
-                m.d.comb += half.start.eq(1)
+                m.d.sync += [ticks.eq(0), middle.eq(0)]
                 with m.If(~line):
                     m.next = "start"
             with m.State("start"):
-                m.d.comb += whole.start.eq(1)
                 with m.If(line):
                     m.next = "idle"
-                with m.Elif(half.over):
+                with m.Elif(middle):
                     m.next = "data"
-            with m.State("data"), m.If(whole.over):
+            with m.State("data"), m.If(middle):
                 m.d.sync += [byte.eq(Cat(byte[1:], line)), bits.eq(bits + 1)]
                 with m.If(bits == 7):
                     m.next = "stop"
-            with m.State("stop"), m.If(whole.over):
-                m.d.sync += self.bytes.valid.eq(line)
+            with m.State("stop"), m.If(middle):
+                m.d.sync += self.received.valid.eq(line)
                 m.next = "rest"
             with m.State("rest"), m.If(line):
                 m.next = "idle"
-        return m
 
-
-class Transmitter(wiring.Component):
-    def __init__(self, *, divisor: int) -> None:
-        self._divisor = _checked(divisor)
-        super().__init__({"bytes": In(stream.Signature(8)), "line": Out(1, init=1)})
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.bit = bit = Cooldown(cycles=self._divisor)
+    def _transmit(self, m: Module, tick: Signal) -> None:
         # The bits still to send. The stop bit is the last 1, so zero means that none are left.
-        frame = Signal(9)
-        m.d.comb += self.bytes.ready.eq(bit.over & (frame == 0))
-        with m.If(self.bytes.ready & self.bytes.valid):
-            m.d.comb += bit.start.eq(1)
-            m.d.sync += Cat(self.line, frame).eq(Cat(0, self.bytes.payload, 1))
-        with m.Elif(bit.over & ~self.bytes.ready):
-            m.d.comb += bit.start.eq(1)
-            m.d.sync += Cat(self.line, frame).eq(frame)
-        return m
+        frame, ticks, due = Signal(9), Signal(range(TICKS_PER_BIT)), Signal()
+        ends = tick & ticks.all()
+        m.d.sync += [ticks.eq(ticks + tick), due.eq(ends), self.sent.ready.eq(ends & (frame == 0))]
+        with m.If(self.sent.ready):
+            with m.If(self.sent.valid):
+                m.d.sync += Cat(self.tx, frame).eq(Cat(0, self.sent.payload, 1))
+        with m.Elif(due):
+            m.d.sync += Cat(self.tx, frame).eq(frame)

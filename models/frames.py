@@ -1,0 +1,43 @@
+"""The frames of the serial protocol, which docs/registers.md defines."""
+
+import zlib
+from enum import IntEnum
+
+MAX_FRAME_BYTES = 256  # a frame is shorter: before escaping, with its number and its checksum
+CHECKSUM_BYTES = 4
+NUMBER_BITS = 7
+FIRST = 1 << NUMBER_BITS  # in a reply's number: no frame had come since the board's reset
+WRITE = 0x80  # in a burst's first byte, above its count of words
+ESCAPED = 0x20
+
+
+class Control(IntEnum):
+    """In a frame, each of these values is sent as `ESCAPE` and then itself XOR `ESCAPED`."""
+
+    REFUSED = 0x7C
+    ESCAPE = 0x7D
+    END = 0x7E
+    BUSY = 0x7F
+
+
+_ESCAPES = [
+    (bytes([value]), bytes([Control.ESCAPE, value ^ ESCAPED]))
+    for value in (Control.ESCAPE, Control.REFUSED, Control.END, Control.BUSY)
+]
+
+
+def encode(content: bytes) -> bytes:
+    """What stands between two `END`s on the line."""
+    frame = content + zlib.crc32(content).to_bytes(CHECKSUM_BYTES, "little")
+    for plain, escaped in _ESCAPES:
+        frame = frame.replace(plain, escaped)
+    return frame
+
+
+def decode(frame: bytes) -> bytes | None:
+    """The inverse of `encode`, or None for a damaged frame."""
+    for plain, escaped in reversed(_ESCAPES):
+        frame = frame.replace(escaped, plain)
+    content, checksum = frame[:-CHECKSUM_BYTES], frame[-CHECKSUM_BYTES:]
+    sound = content and zlib.crc32(content) == int.from_bytes(checksum, "little")
+    return content if sound else None
