@@ -49,6 +49,9 @@ class Kernel(wiring.Component):
         interval: int = 1,
         read_latency: int = HOST_READ_LATENCY,
     ) -> None:
+        if config.has_streams:
+            # So that a lane which the host has drained takes its next input at once.
+            latency = max(latency, interval)
         self.read_latency = read_latency
         self.stored, self.latency, self.interval = stored, latency, interval
         super().__init__(

@@ -6,9 +6,12 @@ from enum import IntEnum
 MAX_FRAME_BYTES = 256  # a frame is shorter: before escaping, with its number and its checksum
 CHECKSUM_BYTES = 4
 NUMBER_BITS = 7
+LAST_NUMBER = (1 << NUMBER_BITS) - 1
 FIRST = 1 << NUMBER_BITS  # in a reply's number: no frame had come since the board's reset
 WRITE = 0x80  # in a burst's first byte, above its count of words
 ESCAPED = 0x20
+# What a host tries when it is not told the rate, and so what a build chooses from.
+BAUD_RATES = (*(mega * 10**6 for mega in (12, 6, 4, 3, 2, 1)), 921_600, 460_800, 230_400, 115_200)
 
 
 class Control(IntEnum):

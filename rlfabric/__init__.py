@@ -6,7 +6,7 @@ The names in `__all__` are the public API. They load on first use, to keep `--he
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rlfabric.ground.errors import CheckError, InputError, RlfabricError, ToolError
+from rlfabric.ground.errors import CheckError, InputError, LinkError, RlfabricError, ToolError
 
 if TYPE_CHECKING:
     from rlfabric.commands.bandit import bandit
@@ -24,6 +24,7 @@ __all__ = [
     "CheckError",
     "Driver",
     "InputError",
+    "LinkError",
     "RlfabricError",
     "ToolError",
     "bandit",

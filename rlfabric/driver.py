@@ -1,129 +1,57 @@
 """One driver for every back end: same calls, same seed, same bits."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Self
 
 import numpy as np
 
+from rlfabric.backends import Backend, BoardBackend, Port, open_backend
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError, InputError, quote, suggest
-from rlfabric.hdl.core import Core
 from rlfabric.models.config import MAX_STEPS
 from rlfabric.models.entropy.source import blocking_fault
-from rlfabric.models.layout import Array, Record, pack, record, unpack, words_of
-from rlfabric.models.registers import Words, in_range
-from rlfabric.sim.compiled import CompiledCore
-
-_MODEL_STEPS_PER_CALL = 1 << 22  # Python sees Ctrl-C only between calls into compiled code
-
-
-class Backend(Protocol):
-    def read(self, name: str, lane: int) -> Array: ...
-
-    def write(self, name: str, value: Any, lane: int) -> None: ...
-
-    def run(self, steps: int) -> None: ...
-
-    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None: ...
-
-    def cycles(self, lane: int) -> int | None: ...
-
-
-class ModelBackend:
-    def __init__(self, design: Design) -> None:
-        self._models = [design.model(lane) for lane in range(design.config.lanes)]
-
-    def read(self, name: str, lane: int) -> Array:
-        return self._models[lane].state[name].copy()
-
-    def write(self, name: str, value: Any, lane: int) -> None:
-        self._models[lane].write(name, value)
-
-    def run(self, steps: int) -> None:
-        for model in self._models:
-            for done in range(0, steps, _MODEL_STEPS_PER_CALL):
-                model.run(min(_MODEL_STEPS_PER_CALL, steps - done))
-
-    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
-        return self._models[lane].run(steps, inputs).get("output")
-
-    def cycles(self, lane: int) -> None:
-        return None
-
-
-class Link(Protocol):
-    """What carries the driver's calls to gateware."""
-
-    def access(self, addresses: Words, writes: Array, words: Words) -> Words: ...
-
-    def exchange(self, lane: int, inputs: Words, output_words: int) -> Words: ...
-
-    def wait(self, cycles: int) -> None: ...
-
-
-class GatewareBackend:
-    def __init__(self, design: Design, link: Link, core: Core) -> None:
-        self._config, self._link, self._core = design.config, link, core
-        found = f"{int(self.read('design_id', 0)):016x}"
-        if found != design.design_id:
-            raise CheckError(f"the gateware is design {found}, and the spec is {design.design_id}")
-
-    def read(self, name: str, lane: int) -> Array:
-        addresses = self._config.registers.addresses(name, lane)
-        nothing = np.zeros_like(addresses)
-        return self._config.registers.decode(name, self._link.access(addresses, nothing, nothing))
-
-    def write(self, name: str, value: Any, lane: int) -> None:
-        addresses, words = self._config.registers.encode(name, value, lane)
-        self._link.access(addresses, np.ones_like(addresses), words)
-
-    def run(self, steps: int) -> None:
-        lanes = range(self._config.lanes)
-        for lane in lanes:
-            self.write("run", steps, lane)
-        for cycles in (steps * self._core.interval + self._core.latency, self._core.warm_up):
-            self._link.wait(cycles)
-            if not any(self.read("busy", lane) for lane in lanes):
-                return
-        for lane in lanes:
-            self.write("run", 0, lane)
-        raise CheckError(f"the gateware did not finish {steps:,} steps at its stated rate")
-
-    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
-        given, taken = self._config.input, self._config.output
-        words = np.zeros((steps, 0), np.uint32)
-        if given and inputs is not None:
-            words = pack(given, inputs)
-        self.write("run", steps, lane)
-        outputs = self._link.exchange(lane, words, words_of(taken or {}))
-        return unpack(taken, outputs) if taken else None
-
-    def cycles(self, lane: int) -> int:
-        return int(self.read("cycles", lane))
-
-
-def _verilator(design: Design) -> Backend:
-    core = design.core()
-    return GatewareBackend(design, CompiledCore(core), core)
-
-
-BACKENDS: dict[str, Callable[[Design], Backend]] = {"verilator": _verilator, "model": ModelBackend}
+from rlfabric.models.layout import Array, Record, pack, record
+from rlfabric.models.registers import in_range
 
 
 class Driver:
     """A design on a back end, set up for the start of a run.
 
     State is read and written by the names in the register map, as the gateware's integers.
+    Without `reset`, a board is left as it is found. `close` gives its port back, as does `with`.
     """
 
-    def __init__(self, design: Design, backend: str = "verilator") -> None:
-        if backend not in BACKENDS:
-            raise InputError(f"no back end is named {quote(backend)}; {suggest(backend, BACKENDS)}")
-        self._design, self._backend = design, BACKENDS[backend](design)
-        self.reset()
+    def __init__(
+        self,
+        design: Design,
+        backend: str | Backend = "verilator",
+        *,
+        port: Port = None,
+        baud: int | str | None = None,
+        reset: bool = True,
+    ) -> None:
+        if isinstance(backend, str):
+            backend = open_backend(design, backend, port, baud)
+        self._design, self._backend = design, backend
+        self._first_cycles = [0] * design.config.lanes
+        try:
+            if reset or not isinstance(backend, BoardBackend):
+                self.reset()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._backend.close()
 
     def reset(self, design: Design | None = None) -> None:
         """Go back to the start, with the settings of `design` if it has the same gateware."""
@@ -135,6 +63,7 @@ class Driver:
             )
         self._design = design or self._design
         config = self._design.config
+        self._backend.stop()
         for lane in range(config.lanes):
             for name, value in config.initial_state(lane).items():
                 self._backend.write(name, value, lane)
@@ -173,11 +102,16 @@ class Driver:
         """A failed or stopped lattice blocks its lane. Say so, not that the lane is stuck."""
         try:
             yield
-        finally:
-            config = self._design.config
-            for lane in range(config.lanes if config.lattice else 0):
-                if fault := blocking_fault(partial(self.read, lane=lane), config):
-                    raise CheckError(f"lane {lane} is blocked: {fault}")
+        except CheckError:
+            self._check_entropy()
+            raise
+        self._check_entropy()
+
+    def _check_entropy(self) -> None:
+        config = self._design.config
+        for lane in range(config.lanes if config.lattice else 0):
+            if fault := blocking_fault(partial(self.read, lane=lane), config):
+                raise CheckError(f"lane {lane} is blocked: {fault}")
 
     def cycles(self, lane: int = 0) -> int | None:
         """Clock cycles with a step in the pipeline since `reset`. The model has no clock."""

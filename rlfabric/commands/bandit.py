@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from rlfabric.backends import BACKENDS
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.bandit_runs import Experiment
 from rlfabric.designs.bandit_plots import plot_curves, plot_scaling
 from rlfabric.designs.design import Design
 from rlfabric.designs.registry import load
-from rlfabric.driver import BACKENDS
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.ground.files import output_folder, slug, write_atomically, write_csv

@@ -29,6 +29,10 @@ class ToolError(RlfabricError):
     """An outside program is missing or failed."""
 
 
+class LinkError(ToolError):
+    """A board does not answer, or has restarted."""
+
+
 def nearest(wrong: str, choices: Iterable[str]) -> str | None:
     by_folded = {choice.casefold(): choice for choice in choices}
     near = get_close_matches(wrong.casefold()[:200], by_folded, n=1)

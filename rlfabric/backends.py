@@ -1,0 +1,231 @@
+"""What a `Driver` drives: the golden model, gateware in Verilator, or a board."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from rlfabric.boards.link import SerialLink, connect
+from rlfabric.designs.design import Design
+from rlfabric.ground.errors import CheckError, InputError, quote, suggest
+from rlfabric.hdl.core import Core
+from rlfabric.models.config import COUNT
+from rlfabric.models.layout import FLAG, Array, pack, record, unpack, words_of
+from rlfabric.sim.compiled import CompiledCore
+from rlfabric.spec.schema import to_integer
+
+Port = str | os.PathLike[str] | None
+BACKENDS = "verilator", "model", "board"
+_CHECK_INTERVAL_S, _LONGEST_POLL_S = 1, 0.05
+_MODEL_STEPS_PER_CALL = 1 << 22  # Python sees Ctrl-C only between calls into compiled code
+
+
+class Backend(Protocol):
+    def read(self, name: str, lane: int) -> Array: ...
+
+    def write(self, name: str, value: Any, lane: int) -> None: ...
+
+    def run(self, steps: int) -> None: ...
+
+    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None: ...
+
+    def cycles(self, lane: int) -> int | None: ...
+
+    def stop(self) -> None:
+        """End any run, such as the one that a bitstream starts by itself, and empty the streams."""
+
+    def close(self) -> None: ...
+
+
+class ModelBackend:
+    def __init__(self, design: Design) -> None:
+        self._models = [design.model(lane) for lane in range(design.config.lanes)]
+
+    def read(self, name: str, lane: int) -> Array:
+        return self._models[lane].state[name].copy()
+
+    def write(self, name: str, value: Any, lane: int) -> None:
+        self._models[lane].write(name, value)
+
+    def run(self, steps: int) -> None:
+        for model in self._models:
+            for done in range(0, steps, _MODEL_STEPS_PER_CALL):
+                model.run(min(_MODEL_STEPS_PER_CALL, steps - done))
+
+    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
+        return self._models[lane].run(steps, inputs).get("output")
+
+    def cycles(self, lane: int) -> None:
+        return None
+
+    def stop(self) -> None:
+        """A model takes no step unasked."""
+
+    def close(self) -> None:
+        """It holds nothing open."""
+
+
+class GatewareBackend(ABC):
+    """Reaches a core by its bus. What carries the accesses is `link`."""
+
+    def __init__(self, design: Design, core: Core, link: CompiledCore | SerialLink) -> None:
+        self._config, self._core, self._access = design.config, core, link.access
+        self._lanes = range(design.config.lanes)
+
+    def read(self, name: str, lane: int) -> Array:
+        addresses = self._config.registers.addresses(name, lane)
+        nothing = np.zeros_like(addresses)
+        return self._config.registers.decode(name, self._access(addresses, nothing, nothing))
+
+    def write(self, name: str, value: Any, lane: int) -> None:
+        addresses, words = self._config.registers.encode(name, value, lane)
+        self._access(addresses, np.ones_like(addresses), words)
+
+    def stop(self) -> None:
+        fields = self._config.registers.fields
+        for lane in self._lanes:
+            for name in ("endless", "run", "input") if "input" in fields else ("endless", "run"):
+                self.write(name, fields[name].zero, lane)
+            while "output" in fields and self.read("output", lane)["valid"]:
+                pass
+
+    def run(self, steps: int) -> None:
+        for lane in self._lanes:
+            self.write("run", steps, lane)
+        for lane in self._lanes:
+            if not self._wait(lane, steps, partial(self._is_idle, lane)):
+                self.stop()
+                raise CheckError(f"the gateware did not finish {steps:,} steps at its stated rate")
+
+    def cycles(self, lane: int) -> int:
+        return int(self.read("cycles", lane))
+
+    def _is_idle(self, lane: int) -> bool:
+        return not self.read("busy", lane)
+
+    @abstractmethod
+    def _wait(self, lane: int, steps: int, done: Callable[[], bool]) -> bool:
+        """Whether `done` comes true in the time that the lane may take for `steps` steps."""
+
+
+class VerilatorBackend(GatewareBackend):
+    def __init__(self, design: Design) -> None:
+        core = design.core()
+        self._link = CompiledCore(core)
+        super().__init__(design, core, self._link)
+
+    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
+        given, taken = self._config.input, self._config.output
+        words = np.zeros((steps, 0), np.uint32)
+        if given and inputs is not None:
+            words = pack(given, inputs)
+        self.write("run", steps, lane)
+        outputs = self._link.exchange(lane, words, words_of(taken or {}))
+        return unpack(taken, outputs) if taken else None
+
+    def close(self) -> None:
+        """The simulation ends with this object."""
+
+    def _wait(self, lane: int, steps: int, done: Callable[[], bool]) -> bool:
+        core = self._core
+        # The lanes run side by side, so the wait for the first serves the rest.
+        for cycles in (0 if lane else steps * core.interval + core.latency, core.warm_up):
+            self._link.wait(cycles)
+            if done():
+                return True
+        return False
+
+
+class BoardBackend(GatewareBackend):
+    """A board's streams have no pins, so they go through its `input` and `output` registers."""
+
+    def __init__(self, design: Design, link: SerialLink) -> None:
+        super().__init__(design, design.core(), link)
+        self._link = link
+        found = f"{int(self.read('design_id', 0)):016x}"
+        if found != design.design_id:
+            raise CheckError(
+                f"design id mismatch: the board on {link.name} holds design {found}, and "
+                f"{design.name} is design {design.design_id}; load that with `rlfabric program`, "
+                "or give the spec and the --set options that the board was built from"
+            )
+
+    def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
+        """Reading `output` waits for the step that writing `input` began, so nothing is polled."""
+        config, registers = self._config, self._config.registers
+        given = np.zeros((steps, 0), np.uint32)
+        if config.input and inputs is not None:
+            columns = {name: inputs[name] for name in config.input}
+            given = pack(
+                mailbox := {**config.input, "full": FLAG}, record(mailbox, full=1, **columns)
+            )
+        names = [name for name in ("input", "output") if name in registers.fields]
+        addresses = np.concatenate([registers.addresses(name, lane) for name in names])
+        words = np.pad(given, ((0, 0), (0, len(addresses) - given.shape[1])))
+        writes = np.arange(len(addresses)) < given.shape[1]
+        accesses = np.stack(np.broadcast_arrays(addresses, writes, words)).reshape(3, -1)
+
+        self.write("run", steps, lane)
+        sent = given.shape[1] if steps and config.lattice else 0
+        if sent:
+            self._access(*accesses[:, :sent])
+            if not self._wait(lane, 1, lambda: not self.read("input", lane)["full"]):
+                raise CheckError(f"the streams of lane {lane} are stuck")
+        words.flat[sent:] = self._access(*accesses[:, sent:])
+        if not config.output:
+            return None
+        outputs = unpack(registers["output"].layout, words[:, given.shape[1] :])
+        if not outputs["valid"].all():
+            raise CheckError(f"the streams of lane {lane} are stuck")
+        return record(config.output, **{name: outputs[name] for name in config.output})
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _wait(self, lane: int, steps: int, done: Callable[[], bool]) -> bool:
+        """The board's clock rate is unknown, so its own count of cycles tells the time."""
+        core, start = self._core, time.monotonic()
+        counts: list[int] = []
+        limit = 2 * (steps * core.interval + core.latency + core.warm_up)
+        while not done():
+            waited = time.monotonic() - start
+            # Reading the count pauses the lane, so it is read seldom.
+            if waited > (len(counts) + 1) * _CHECK_INTERVAL_S:
+                counts.append(self.cycles(lane))
+                if counts[-1] in counts[:-1] or counts[-1] - counts[0] & COUNT.highest > limit:
+                    return done()
+            time.sleep(min(waited / 16, _LONGEST_POLL_S))
+        return True
+
+
+def check_backend(name: str, port: Port, baud: int | str | None) -> None:
+    if name not in BACKENDS:
+        raise InputError(f"no back end is named {quote(name)}; {suggest(name, BACKENDS)}")
+    if name == "board" and not port:
+        raise InputError("the board back end needs --port; `rlfabric serve` makes a virtual board")
+    if name != "board" and (port or baud):
+        raise InputError(f"--port and --baud are for --backend board, not {name}")
+
+
+def _baud(given: int | str) -> int:
+    with suppress(ValueError):
+        if 0 < (baud := to_integer(given)) < 1 << 31:
+            return baud
+    raise InputError(f"--baud must be a whole number of bits a second, not {quote(given)}")
+
+
+def open_backend(design: Design, name: str, port: Port, baud: int | str | None) -> Backend:
+    check_backend(name, port, baud)
+    if not port:
+        return ModelBackend(design) if name == "model" else VerilatorBackend(design)
+    link = connect(os.fspath(port), None if baud is None else _baud(baud))
+    try:
+        return BoardBackend(design, link)
+    except BaseException:
+        link.close()
+        raise

@@ -1,0 +1,91 @@
+"""A bitstream's logic compiled by Verilator, and reached through its UART pins alone."""
+
+import ctypes
+import weakref
+from pathlib import Path
+
+from amaranth import Cat, Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from rlfabric.hdl.core import Core
+from rlfabric.hdl.system import System
+from rlfabric.hdl.uart import FASTEST_RATE, TICKS_PER_BIT
+from rlfabric.hdl.verilog import to_verilog, without_memory_contents
+from rlfabric.sim.compiler import Recipe, compile_design
+
+RECIPE = Recipe(
+    purpose="a virtual board",
+    main=Path(__file__).with_name("pins.cpp"),
+    runtime=("verilated", "verilated_threads"),
+    optimise="-O2",
+    link_flags=("-shared",),
+)
+_BITS_PER_READ = 100
+_SILENT_BITS = 8000  # longer than any request
+
+
+class _Top(wiring.Component):
+    """A `System` at its fastest baud rate. `active`: a step begins, or the bus is in use."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "active": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m, core = Module(), self._core
+        m.submodules.system = system = System(core)
+        m.d.comb += [
+            system.rate.eq(FASTEST_RATE),
+            system.rx.eq(self.rx),
+            self.tx.eq(system.tx),
+            self.active.eq(Cat(core.bus.request, *(lane.stepped for lane in core.lanes)).any()),
+        ]
+        return m
+
+
+class SimulatedPins:
+    """A design with the ports of `_Top`, fresh from reset. It is also a `Line` to that design."""
+
+    name = "the simulated board"
+
+    def __init__(self, library: Path, cycles_per_bit: float) -> None:
+        self._library = calls = ctypes.CDLL(str(library))
+        handle, count, text = ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p
+        calls.pins_open.argtypes, calls.pins_open.restype = [ctypes.c_double], handle
+        calls.pins_close.argtypes = [handle]
+        calls.pins_write.argtypes = [handle, text, count]
+        calls.pins_run.argtypes, calls.pins_run.restype = [handle, count, text], count
+        calls.pins_quiet.argtypes, calls.pins_quiet.restype = [handle], count
+        self._cycles_per_bit, self._handle = cycles_per_bit, calls.pins_open(cycles_per_bit)
+        weakref.finalize(self, calls.pins_close, self._handle)
+
+    @classmethod
+    def of(cls, core: Core) -> "SimulatedPins":
+        verilog = without_memory_contents(to_verilog(_Top(core)))
+        return cls(compile_design(verilog, RECIPE), TICKS_PER_BIT)
+
+    @property
+    def quiet_cycles(self) -> int:
+        """For how long the line has been silent and the design not `active`."""
+        return int(self._library.pins_quiet(self._handle))
+
+    def write(self, data: bytes) -> None:
+        """The bytes go out as the clock runs."""
+        self._library.pins_write(self._handle, data, len(data))
+
+    def run(self, cycles: int) -> bytes:
+        """What the design sends in that time."""
+        received = ctypes.create_string_buffer(cycles)
+        count = self._library.pins_run(self._handle, cycles, received)
+        return ctypes.string_at(received, count)
+
+    def read(self) -> bytes:
+        cycles = round(_BITS_PER_READ * self._cycles_per_bit)
+        for _ in range(_SILENT_BITS // _BITS_PER_READ):
+            if received := self.run(cycles):
+                return received
+        return b""
+
+    def close(self) -> None:
+        """There is no port to give back."""
