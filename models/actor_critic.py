@@ -88,6 +88,12 @@ class ActorCriticConfig(ABC):
     def limit(self) -> Bits:
         return Bits(self.advantage.width - 1)
 
+    @property
+    def fractions(self) -> dict[str, int]:
+        """As in `Config`."""
+        weights = {name: form.fraction for name, form in self.weights.items()}
+        return weights | {"gamma": GAMMA_BITS, "advantage_limit": self.advantage.fraction}
+
     def rates(self, phase: int) -> tuple[float, float]:
         """Of the actor and the critic."""
         slowest = self.FASTEST_RATE * 2.0**-MAX_SHIFT

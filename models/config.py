@@ -88,6 +88,11 @@ class Config(ABC):
         """That a lane is sure to take, so that a board with fewer is refused at once."""
         return 0
 
+    @property
+    def fractions(self) -> dict[str, int]:
+        """The fraction bits of fixed-point values, by "field" or "field.member", where known."""
+        return {}
+
     def power_up(self, lane: int) -> State:
         """What a bitstream writes after the settings, to start with no host."""
         return {"endless": 1} if self.has_streams else {"run": self.steps}

@@ -11,10 +11,13 @@ from rlfabric.models.config import Config, Probe, State
 from rlfabric.models.control.transition import (
     FIRST_OBSERVATION,
     LEARN,
+    OBSERVATION,
+    REWARD,
     REWARD_COLUMN,
     TERMINATED,
     Shaping,
     encode,
+    observation_layout,
     transition_layout,
 )
 from rlfabric.models.entropy.config import LatticeConfig
@@ -120,6 +123,10 @@ class ControlConfig(Config):
     def multipliers(self) -> int:
         return self.agent.multipliers
 
+    @property
+    def fractions(self) -> dict[str, int]:
+        return self.agent.fractions
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ClosedLoopConfig(ControlConfig):
@@ -156,6 +163,12 @@ class StreamConfig(ControlConfig):
     @property
     def output(self) -> Record:
         return self.agent.answer
+
+    @property
+    def fractions(self) -> dict[str, int]:
+        observed = observation_layout(self.agent.observations)
+        observations = {f"input.{name}": OBSERVATION.fraction for name in observed}
+        return super().fractions | observations | {"input.reward": REWARD.fraction}
 
     def stimulus(self, count: int, rng: np.random.Generator) -> Array:
         """Ordinary transitions, with runs that are all alike and a few at the formats' ends."""

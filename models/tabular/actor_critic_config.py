@@ -54,6 +54,10 @@ class TabularActorCriticConfig(ActorCriticConfig, LearnerConfig):
         return self.advantage_format
 
     @property
+    def fractions(self) -> dict[str, int]:
+        return super().fractions | {"reward_sum": self.value.fraction}
+
+    @property
     def softmax(self) -> SoftmaxConfig:
         return SoftmaxConfig(self.actions, self.logit)
 

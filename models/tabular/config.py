@@ -141,6 +141,11 @@ class TabularConfig(Config):
         return self.learner.multiplications
 
     @property
+    def fractions(self) -> dict[str, int]:
+        reward = "input.reward" if self.input else "rewards"
+        return self.learner.fractions | {reward: self.learner.value.fraction}
+
+    @property
     def multipliers(self) -> int:
         return int(self.multiplications or 0)  # a step's are all made at once
 

@@ -41,6 +41,11 @@ class QConfig(LearnerConfig):
         target = self.value.bits
         return {"state": self.state, "action": self.action, "target": target, "learn": FLAG}
 
+    @property
+    def fractions(self) -> dict[str, int]:
+        own = {"q": self.value.fraction, "schedule.epsilon": schedule.EPSILON_BITS}
+        return super().fractions | own
+
     def structure(self) -> dict[str, Any]:
         return {"rule": self.rule.name, "rounding": str(self.rounding), **self.entropy.structure()}
 

@@ -56,6 +56,11 @@ class LearnerConfig(ABC):
         return None
 
     @property
+    def fractions(self) -> dict[str, int]:
+        """As in `Config`."""
+        return {"gamma": self.gamma_bits, "reward_sum": self.value.fraction}
+
+    @property
     def state(self) -> Bits:
         return index_bits(self.states)
 
