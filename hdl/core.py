@@ -27,6 +27,7 @@ class Core(wiring.Component):
         self.config = config
         kernels = [make_kernel() for _ in range(config.lanes)]
         self.latency, self.interval = kernels[0].latency, kernels[0].interval
+        self.read_latency = kernels[0].read_latency
         self._lanes = [Lane(config, kernel) for kernel in kernels]
         super().__init__(
             {

@@ -3,7 +3,7 @@
 import re
 
 from amaranth import Signal, Value
-from amaranth.back import verilog
+from amaranth.back import rtlil, verilog
 from amaranth.hdl._ir import PortDirection
 from amaranth.lib import wiring
 
@@ -16,12 +16,21 @@ def to_verilog(component: wiring.Component, platform: object = None) -> str:
 
     The text names no source file, so equal designs give equal text wherever rlfabric is installed.
     """
-    ports = [
+    ports = _ports(component)
+    return str(verilog.convert(component, name=TOP, platform=platform, ports=ports, emit_src=False))
+
+
+def to_rtlil(component: wiring.Component) -> str:
+    """The same design in Yosys's own format."""
+    return str(rtlil.convert(component, name=TOP, ports=_ports(component), emit_src=False))
+
+
+def _ports(component: wiring.Component) -> list[tuple[str, Signal, PortDirection]]:
+    return [
         ("_".join(map(str, path)), signal, _DIRECTIONS[member.flow])
         for path, member, value in component.signature.flatten(component)
         if isinstance(signal := Value.cast(value), Signal) and len(signal)
     ]
-    return str(verilog.convert(component, name=TOP, platform=platform, ports=ports, emit_src=False))
 
 
 def without_memory_contents(text: str) -> str:

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import build, summaries, verify
+from rlfabric.cli import build, export, summaries, verify
 from rlfabric.cli.options import (
     OUT,
     Board,
@@ -59,6 +59,7 @@ def run(
 
 app.command()(verify.verify)
 app.command()(build.build)
+app.command()(export.export)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 class Provenance(StrEnum):
     SIMULATED = "simulated"
+    POST_SYNTHESIS = "post-synthesis"
     POST_ROUTE = "post-route"
     ESTIMATED = "estimated"
     PUBLISHED = "published"

@@ -1,0 +1,82 @@
+"""`rlfabric export`, and a core as an Amaranth component."""
+
+from importlib import metadata
+
+from rlfabric.boards import yowasp
+from rlfabric.commands.arguments import Folder, Result, Settings, design_of, within
+from rlfabric.designs.design import Design
+from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.ground.files import output_folder, write_atomically
+from rlfabric.hdl.standalone import Standalone, refuse_lattice
+from rlfabric.ip.files import exported_files
+from rlfabric.ip.yosys import FAMILY, xilinx_resources
+from rlfabric.spec.locate import Spec
+from rlfabric.survey.database import Database
+from rlfabric.survey.record import Record
+
+_AFTER_SYNTHESIS = "lut6", "ff", "bram", "dsp", "provenance", "tools", "database"
+
+
+def export(
+    spec: Spec | Design,
+    *,
+    name: str | None = None,
+    boot: bool = True,
+    clock_mhz: float = 100,
+    synthesise: bool = False,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Write the core as Verilog with AXI ports, with its header, map, constraints and test bench.
+
+    With `synthesise`, also map it to Xilinx cells and record what it takes.
+    """
+    folder, clock_mhz = output_folder(out), within("--clock", clock_mhz, 1, 1000)
+    database = Database.within(folder)
+    if synthesise:
+        database.check()
+    design = design_of(spec, settings)
+    refuse_lattice(design.config)
+    top, files = exported_files(design, name=name, boot=boot, clock_mhz=clock_mhz)
+    place = folder / design.folder_name / top
+    result = {
+        "design_id": design.design_id,
+        "top": top,
+        **{key: str(write_atomically(place / file.name, file.text)) for key, file in files.items()},
+        **dict.fromkeys(_AFTER_SYNTHESIS),
+    }
+    if synthesise:
+        result |= _record(design, xilinx_resources(files["verilog"].text, top), database)
+    return result
+
+
+def component(spec: Spec | Design, *, boot: bool = True, settings: Settings = None) -> Standalone:
+    """The core as a `wiring.Component` in the `sync` domain, with `i`, `o`, `bus` and `busy`."""
+    design = design_of(spec, settings)
+    refuse_lattice(design.config)
+    return Standalone(design.core(physical=True), boot=boot)
+
+
+def _record(design: Design, resources: dict[str, int], database: Database) -> Result:
+    source = Provenance.POST_SYNTHESIS
+    packages = {package: metadata.version(package) for package in ("amaranth", "rlfabric")}
+    record = Record(
+        name=design.name,
+        algorithm=design.algorithm,
+        design_id=design.design_id,
+        spec=design.spec,
+        seed=design.config.seed,
+        lanes=design.config.lanes,
+        board=f"{FAMILY}-export",
+        device="Xilinx 7 series",
+        placer_seed=0,  # nothing is placed
+        tools={"yosys": yowasp.version("yosys"), **packages},
+        figures={name: Figure(value, source) for name, value in resources.items()},
+    )
+    database.add(record)
+    return {
+        **resources,
+        "provenance": dict.fromkeys(resources, str(source)),
+        "tools": record.tools,
+        "database": str(database.path),
+    }

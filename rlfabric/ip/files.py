@@ -1,0 +1,88 @@
+"""The text of each exported file."""
+
+import json
+from dataclasses import dataclass
+from importlib import metadata
+
+from amaranth.lib import wiring
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rlfabric.designs.design import Design
+from rlfabric.ground.files import slug
+from rlfabric.hdl.boot import boot_writes
+from rlfabric.hdl.ip import Ip
+from rlfabric.hdl.standalone import Standalone
+from rlfabric.ip.description import describe
+from rlfabric.ip.names import checked_name, default_name
+from rlfabric.ip.vectors import vectors_for
+from rlfabric.ip.yosys import flat_verilog
+from rlfabric.models.axi import WORD_BYTES
+
+# By their keys in the result. Each has a template whose name has `top` for the module's.
+_FILES = {
+    "verilog": "{}.v",
+    "header": "{}.h",
+    "register_map": "{}.md",
+    "bench": "{}_tb.v",
+    "constraints": "{}.xdc",
+    "vivado_script": "{}.tcl",
+}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    group: str  # its bus, or "" if it is in none
+    is_input: bool
+    width: int
+
+
+def exported_files(
+    design: Design, *, name: str | None, boot: bool, clock_mhz: float
+) -> tuple[str, dict[str, File]]:
+    """The top module's name, and the files."""
+    core = design.core(physical=True)
+    ip = Ip(Standalone(core, boot=boot))
+    ports = [
+        Port("_".join(path), "".join(path[:-1]), member.flow == wiring.In, len(value))
+        for path, member, value in ip.signature.flatten(ip)
+    ]
+    chosen = default_name(design, boot=boot) if name is None else name
+    top = checked_name(chosen, [port.name for port in ports])
+    registers = describe(design.config)
+    context = {
+        "top": top,
+        # The only text of the user's. As a slug it is inert in every language here.
+        "title": f"{slug(design.name)} ({design.algorithm})",
+        "version": metadata.version("rlfabric"),
+        "boot": boot,
+        "clock_mhz": clock_mhz,
+        "core": core,
+        "ports": ports,
+        "map": registers,
+        "fields": {field["name"]: field for field in registers["fields"]},
+        "lane_bytes": WORD_BYTES * registers["lane_stride"],
+        "setup": [(WORD_BYTES * address, word) for address, word in boot_writes(design.config)],
+        "logic": flat_verilog(ip, f"{top}__logic"),
+        "vectors": vectors_for(design, core),
+    }
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    files = {
+        key: File(
+            form.format(top), templates.get_template(form.format("top") + ".j2").render(context)
+        )
+        for key, form in _FILES.items()
+    }
+    return top, files | {"registers": File("registers.json", json.dumps(registers, indent=1))}
