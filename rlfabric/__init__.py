@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.build import build
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
+    from rlfabric.commands.export import component, export
     from rlfabric.commands.run import run
     from rlfabric.commands.survey import survey_table
     from rlfabric.commands.train import train
@@ -29,6 +30,7 @@ __all__ = [
     "ToolError",
     "bandit",
     "build",
+    "component",
     "doctor",
     "entropy",
     "export",
@@ -40,7 +42,12 @@ __all__ = [
     "verify",
 ]
 
-_HOMES = {"Driver": "driver", "load": "designs.registry", "survey_table": "commands.survey"}
+_HOMES = {
+    "component": "commands.export",
+    "Driver": "driver",
+    "load": "designs.registry",
+    "survey_table": "commands.survey",
+}
 
 
 def __getattr__(name: str) -> Any:
