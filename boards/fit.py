@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from math import ceil, prod
 
-from rlfabric.boards.catalogue import SPRAM_DEPTH, SPRAM_WIDTH, Board
+from rlfabric.boards.board import Board
+from rlfabric.boards.devices import SPRAM_DEPTH, SPRAM_WIDTH
 from rlfabric.ground.errors import CheckError
 from rlfabric.hdl.single_port import SHALLOW_DEPTH
 from rlfabric.models.config import Config
@@ -22,21 +23,23 @@ _ADVICE = "use a larger board, fewer lanes, fewer value bits or a smaller proble
 def check_config(config: Config, board: Board) -> None:
     """Before synthesis: refuse what no mapping could hold."""
     _check_memory(config, board)
-    if (needed := config.lanes * config.multipliers) > board.dsp:
+    # Where there are no multipliers, Yosys makes them of logic.
+    if 0 < board.chip.dsp < (needed := config.lanes * config.multipliers):
         raise CheckError(
             f"the design does not fit {board.name}: it needs at least {needed} {_WORDS['dsp']} "
-            f"(dsp) and there are {board.dsp}; use a larger board, or fewer lanes, actions or "
+            f"(dsp) and there are {board.chip.dsp}; use a larger board, or fewer lanes, actions or "
             "hardware.parallelism"
         )
 
 
 def _check_memory(config: Config, board: Board) -> None:
-    sprams = {f.name: config.lanes * _sprams(f) for f in config.registers.state if board.spram}
-    if (needed := sum(sprams.values())) > board.spram:
+    sprams = {f.name: config.lanes * _sprams(f) for f in config.registers.state if board.chip.spram}
+    if (needed := sum(sprams.values())) > board.chip.spram:
         uses = " and ".join(f"{count} for `{name}`" for name, count in sprams.items() if count)
         raise CheckError(
             f"the design does not fit {board.name}: it needs {needed} {_WORDS['spram']} (spram) of "
-            f"{SPRAM_DEPTH:,} x {SPRAM_WIDTH} bits, {uses}, and there are {board.spram}; {_ADVICE}"
+            f"{SPRAM_DEPTH:,} x {SPRAM_WIDTH} bits, {uses}, and there are {board.chip.spram}; "
+            f"{_ADVICE}"
         )
     tables = {
         field.name: config.lanes * field.depth * width_of(field.layout)
@@ -44,11 +47,11 @@ def _check_memory(config: Config, board: Board) -> None:
         if not sprams.get(field.name)
     }
     needed, block = sum(tables.values()), board.family.bram_bits
-    if needed > board.bram * block + board.other_memory_bits:
+    if needed > board.chip.bram * block + board.chip.other_memory_bits:
         blocks, largest = -(-needed // block), max(tables, key=lambda name: tables[name])
         raise CheckError(
             f"the design does not fit {board.name}: it needs at least {blocks} block RAMs (bram) "
-            f"and there are {board.bram}, so {blocks - board.bram} or more too many. "
+            f"and there are {board.chip.bram}, so {blocks - board.chip.bram} or more too many. "
             f"The largest table is `{largest}`, with {tables[largest]:,} bits; {_ADVICE}"
         )
 
@@ -67,11 +70,22 @@ def check_cells(utilization: Mapping[str, Mapping[str, int]], board: Board) -> N
         f"{count['used']} {names.get(cell, cell)} and there are {count['available']}, "
         f"so {count['used'] - count['available']} too many"
         for cell, count in utilization.items()
-        if count["used"] > count["available"]
+        # nextpnr lists Gowin's output buffers under a name that no site has.
+        if count["used"] > count["available"] and (count["available"] or cell in names)
     ]
     if excesses:
         needs = "; it needs ".join(excesses)
         raise CheckError(f"the design does not fit {board.name}: it needs {needs}; {_ADVICE}")
+
+
+def resources(utilization: Mapping[str, Mapping[str, int]], board: Board) -> dict[str, int]:
+    """How much of each resource a packed design takes."""
+    family = board.family
+    shares = {cell: (kind, 1.0) for kind, cell in family.cells.items()} | dict(family.equivalents)
+    used = dict.fromkeys(family.cells, 0)
+    for cell, (kind, share) in shares.items():
+        used[kind] += ceil(share * utilization.get(cell, {"used": 0})["used"])
+    return used
 
 
 def too_full(utilization: Mapping[str, Mapping[str, int]], board: Board) -> CheckError:

@@ -1,4 +1,8 @@
-"""Synthesis, place-and-route and packing. Each step is cached by its inputs and its tools."""
+"""Synthesis, place-and-route and packing. Each step is cached by its inputs and its tools.
+
+A design is always routed for its board's target clock, and then retuned. So neither the clock nor
+the baud rate is an input of the slow steps.
+"""
 
 import json
 import shutil
@@ -8,9 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from rlfabric.boards import fit, yowasp
-from rlfabric.boards.catalogue import Board
-from rlfabric.boards.lattice import check_netlist
+from rlfabric.boards.board import Board
+from rlfabric.boards.lattice import channel_sites, check_netlist
 from rlfabric.boards.pll import Pll
+from rlfabric.boards.retune import LAYOUT, NETLIST, retune
 from rlfabric.boards.top import NAME, sources
 from rlfabric.ground.cache import cached
 from rlfabric.ground.errors import CheckError, ToolError
@@ -20,9 +25,8 @@ from rlfabric.models.config import Config
 
 PLACER_SEEDS = 3
 LARGE_FLIP_FLOPS = 12_000  # of a lattice. Elsewhere the default placer gives a faster clock
-SDF = "delays.sdf"
+SDF, _SITES = "delays.sdf", "sites.json"
 _NEARLY_FULL = 0.9
-_RETRY_MARGINS = 0.97, 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
 
@@ -37,59 +41,80 @@ class Routed:
     """A bitstream that meets its clock. The files are in the cache."""
 
     bitstream: Path
+    netlist: Path  # nextpnr's JSON, with this clock and baud rate
     logs: list[Path]
     sdf: Path | None  # the routed delays of a design with a lattice
+    sites: list[list[str]] | None  # of a lattice's LUTs, by lane and channel
     clock_mhz: float
     fmax_mhz: float
+    baud: int
     placer_seed: int
     resources: dict[str, int]  # lut, ff, bram and dsp
+    untimed: list[str]  # those of them that `fmax_mhz` does not wholly cover
     tools: dict[str, str]
 
 
-def build_bitstream(core: Core, board: Board, *, clock_mhz: float | None = None) -> Routed:
+def build_bitstream(
+    core: Core, board: Board, *, clock_mhz: float | None = None, baud: int | None = None
+) -> Routed:
     """Raises `CheckError` if the design does not fit, or misses the clock that is asked for.
 
-    With no clock given, one that misses the board's default is built again for a slower one.
+    With no clock given it takes the fastest that closes, and with no baud rate the highest.
     """
-    pll = board.pll(clock_mhz)
-    for margin in _RETRY_MARGINS if clock_mhz is None else ():
-        try:
-            return _build(core, board, pll)
-        except TimingError as miss:
-            missed, pll = pll, board.pll(max(margin * miss.fmax_mhz, board.slowest_mhz))
-            notify(f"It misses {missed.mhz:g} MHz, so it is built for {pll.mhz:g} MHz")
-    return _build(core, board, pll)
-
-
-def _build(core: Core, board: Board, pll: Pll) -> Routed:
-    family = board.family
-    synthesised = _synthesise(sources(core, board, pll), board)
+    board.check(clock_mhz, baud)
+    synthesised = _synthesise(sources(core, board), board)
     fit.check_cells(_read(synthesised / "packed.json")["utilization"], board)
+    needed = board.slowest_mhz if clock_mhz is None else board.pll(clock_mhz).mhz
+    routed, seed, fmax = _close(synthesised, board, core.config, needed)
 
+    used = fit.resources(_read(routed / "report.json")["utilization"], board)
+    untimed = {kind: mhz for kind, mhz in board.chip.untimed.items() if used[kind]}
+    pll = board.pll(clock_mhz) if clock_mhz else board.pll_within(min([fmax, *untimed.values()]))
+    for kind, mhz in untimed.items():
+        if pll.mhz > mhz:
+            notify(f"nextpnr does not time the {kind} cells, which may fail above {mhz:g} MHz")
+    baud = board.baud(pll.mhz, baud)
+    packed, lattice = _pack(routed, board, pll, baud), core.config.lattice
+    return Routed(
+        bitstream=packed / (NAME + board.family.bitstream_suffix),
+        netlist=packed / NETLIST,
+        logs=[synthesised / "yosys.log", routed / "nextpnr.log", routed / "report.json"],
+        sdf=routed / SDF if lattice else None,
+        sites=_read(routed / _SITES) if lattice else None,
+        clock_mhz=pll.mhz,
+        fmax_mhz=fmax,
+        baud=baud,
+        placer_seed=seed,
+        resources=used | {"ff": _flip_flops(synthesised, board)},
+        untimed=list(untimed),
+        tools={tool: yowasp.version(tool) for tool in ("yosys", board.family.placer)},
+    )
+
+
+def synthesised_netlist(core: Core, board: Board, *, stand_in: bool = False) -> Path:
+    """Yosys's JSON of the board top, set for `board.pll()` and `board.baud` of that clock.
+
+    With `stand_in`, a lattice is replaced by its stand-in.
+    """
+    return _synthesise(sources(core, board, stand_in=stand_in), board) / f"{NAME}.json"
+
+
+def _close(synthesised: Path, board: Board, config: Config, mhz: float) -> tuple[Path, int, float]:
+    """The first route that reaches `mhz`, with its placer seed and its Fmax."""
     best = 0.0
     for seed in range(1, PLACER_SEEDS + 1):
-        routed = _route(synthesised, board, core.config, seed)
-        report = _read(routed / "report.json")
-        fmax = achieved_mhz(report, pll.mhz)
+        routed = _route(synthesised, board, config, seed)
+        fmax = achieved_mhz(_read(routed / "report.json"), board.pll().mhz)
+        if fmax >= mhz:
+            return routed, seed, fmax
         best = max(best, fmax)
-        if fmax >= pll.mhz:
-            used = {key: report["utilization"][cell]["used"] for key, cell in family.cells.items()}
-            return Routed(
-                bitstream=_pack(routed, board),
-                logs=[synthesised / "yosys.log", routed / "nextpnr.log", routed / "report.json"],
-                sdf=routed / SDF if core.config.lattice else None,
-                clock_mhz=pll.mhz,
-                fmax_mhz=fmax,
-                placer_seed=seed,
-                resources=used | {"ff": _flip_flops(synthesised, board)},
-                tools={tool: yowasp.version(tool) for tool in ("yosys", family.placer)},
-            )
-        notify(f"Placer seed {seed} reached {fmax:.1f} MHz, short of {pll.mhz:g} MHz")
-        if best < _MARGIN * pll.mhz:
+        notify(f"Placer seed {seed} reached {fmax:.1f} MHz, short of {mhz:g} MHz")
+        if best < _MARGIN * mhz:
             break
+    advice = f"try --clock {int(best)}, or see" if int(best) >= board.slowest_mhz else "see"
     raise TimingError(
         f"the design misses timing on {board.name}: it reaches {best:.1f} MHz and its clock is "
-        f"{pll.mhz:g} MHz; try --clock {int(_MARGIN * best)}, or see {routed / 'nextpnr.log'}",
+        f"{mhz:g} MHz; {advice} {routed / 'nextpnr.log'}",
         best,
     )
 
@@ -108,7 +133,7 @@ def _synthesise(files: dict[str, str], board: Board) -> Path:
         # With this warning Yosys has dropped a multiplier, and would still exit with 0.
         'logger -werror "Driver-driver conflict"',
         f"read_rtlil {NAME}.il",
-        f"{board.family.synthesis} -top {NAME}",
+        f"{board.chip.synthesis} -top {NAME}",
         "tee -q -o cells.json stat -json",
         f"write_json {NAME}.json",
     ]
@@ -129,63 +154,63 @@ def _synthesise(files: dict[str, str], board: Board) -> Path:
 
 
 def _placer_inputs(board: Board) -> list[str]:
-    suffix = board.family.constraints
-    return [
-        *board.placer_options,
-        "-q",
-        "--json",
-        f"{NAME}.json",
-        f"--{suffix}",
-        f"{NAME}.{suffix}",
-    ]
+    family = board.family
+    pins = [part.format(f"{NAME}.{family.constraints}") for part in family.constraints_option]
+    clock = [] if family.derives_clock else ["--freq", f"{board.pll().mhz:g}"]
+    return [*board.placer_options, "-q", "--json", f"{NAME}.json", *pins, *clock]
 
 
 def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
-    inputs = f"{NAME}.json", f"{NAME}.{board.family.constraints}"
+    family = board.family
+    inputs = f"{NAME}.json", f"{NAME}.{family.constraints}"
     options = [*_placer_inputs(board), "--seed", str(seed), "-l", "nextpnr.log"]
     # A miss is read from the report, which nextpnr would not write if it stopped at one.
-    options += ["--timing-allow-fail", "--report", "report.json"]
-    options += [board.family.layout_option, "layout.txt"]
+    options += ["--timing-allow-fail", "--report", "report.json", "--write", NETLIST]
+    if family.layout_option:
+        options += [family.layout_option, LAYOUT]
     utilization = _read(synthesised / "packed.json")["utilization"]
-    cells = utilization[board.family.cells["lut"]]
+    cells = utilization[family.cells["lut"]]
     if cells["used"] > _NEARLY_FULL * cells["available"]:
         # The placer would otherwise search for hours. With more room, this gives up too soon.
         options += ["--placer-heap-cell-placement-timeout", "500"]
     if config.lattice and _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS:
-        options += board.family.large_options
+        options += family.large_options
     if config.lattice:
-        options += ["--ignore-loops", "--write", "routed.json", "--sdf", SDF]
+        options += ["--ignore-loops", "--sdf", SDF]
 
     def make(folder: Path) -> None:
         for name in inputs:
             shutil.copy(synthesised / name, folder)
         with task(f"Placing and routing for {board.name}"):
             try:
-                yowasp.run(board.family.placer, options, folder=folder)
+                yowasp.run(family.placer, options, folder=folder)
             except ToolError as error:
                 if "legal placement" in str(error):
                     raise fit.too_full(utilization, board) from None
                 raise
         if config.lattice:
-            netlist = folder / "routed.json"
-            check_netlist(_read(netlist), config.lattice, board.family.lut, config.lanes)
-            netlist.unlink()
+            netlist = _read(folder / NETLIST)
+            check_netlist(netlist, config.lattice, family.lut, config.lanes)
+            sites = channel_sites(netlist, config.lattice, config.lanes)
+            (folder / _SITES).write_text(json.dumps(sites))
         for name in inputs:
             (folder / name).unlink()
 
     return cached("routes", [synthesised.name, *options], make)
 
 
-def _pack(routed: Path, board: Board) -> Path:
+def _pack(routed: Path, board: Board, pll: Pll, baud: int) -> Path:
     packer, *options = board.family.packer
-    name = NAME + board.family.bitstream_suffix
+    bitstream = NAME + board.family.bitstream_suffix
 
     def make(folder: Path) -> None:
-        layout = Path(shutil.copy(routed / "layout.txt", folder))
-        yowasp.run(packer, [*options, layout.name, name], folder=folder)
-        layout.unlink()
+        with task(f"Packing for {pll.mhz:g} MHz and {baud:,} baud"):
+            layout = retune(routed, folder, board, pll, baud).name
+            arguments = [option.format(layout=layout, bitstream=bitstream) for option in options]
+            yowasp.run(packer, arguments, folder=folder)
 
-    return cached("bitstreams", [routed.name, *board.family.packer], make) / name
+    inputs = [routed.name, repr(pll), str(baud), *board.family.packer, yowasp.version(packer)]
+    return cached("bitstreams", inputs, make)
 
 
 def _flip_flops(synthesised: Path, board: Board) -> int:

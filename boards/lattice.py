@@ -24,10 +24,23 @@ def _node(cell: str) -> Node | None:
     return (int(lane[1]), int(node[1]), int(node[2])) if lane and node else None
 
 
+def _node_cells(netlist: dict[str, Any]) -> dict[Node, dict[str, Any]]:
+    [module] = netlist["modules"].values()
+    return {node: cell for name, cell in module["cells"].items() if (node := _node(name))}
+
+
+def channel_sites(netlist: dict[str, Any], config: LatticeConfig, lanes: int) -> list[list[str]]:
+    """Where each channel's LUT was placed, by lane."""
+    cells = _node_cells(netlist)
+    nodes = [divmod(channel, config.tile.nodes) for channel in range(config.channels)]
+    return [
+        [cells[lane, *node]["attributes"]["NEXTPNR_BEL"] for node in nodes] for lane in range(lanes)
+    ]
+
+
 def check_netlist(netlist: dict[str, Any], config: LatticeConfig, lut: LutCell, lanes: int) -> None:
     """Each node must be one LUT with its own function, its neighbours and its tile's enable."""
-    [module] = netlist["modules"].values()
-    cells = {node: cell for name, cell in module["cells"].items() if (node := _node(name))}
+    cells = _node_cells(netlist)
     drivers = {
         net: node for node, cell in cells.items() for net in cell["connections"][lut.routed_output]
     }

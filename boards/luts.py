@@ -26,3 +26,4 @@ class LutCell:
 
 ICE40_LUT = LutCell("SB_LUT4", "LUT_INIT", ("I0", "I1", "I2", "I3"), "O", "LUT_INIT", "O")
 ECP5_LUT = LutCell("LUT4", "INIT", ("A", "B", "C", "D"), "Z", "INITVAL", "F")
+GOWIN_LUT = LutCell("LUT4", "INIT", ("I0", "I1", "I2", "I3"), "F", "INIT", "F")

@@ -1,44 +1,61 @@
-"""The top of a bitstream: a `System` with its PLL, reset and pins."""
+"""The top of a bitstream: a `System` with its PLL, reset and pins.
 
-from amaranth import ClockDomain, Elaboratable, Module, Signal
+Only the PLL's parameters and the rate LUTs depend on the clock and the baud rate, so that
+`retune` can change both in a design that is already routed.
+"""
+
+from amaranth import ClockDomain, Const, Elaboratable, Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
-from rlfabric.boards.catalogue import Board
+from rlfabric.boards.board import Board
 from rlfabric.boards.pll import Pll
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.system import System
-from rlfabric.hdl.uart import rate_of
+from rlfabric.hdl.uart import RATE_BITS, rate_of
 
-BAUD = 1_000_000
 NAME = "top"
-_WAKE_US = 20  # iCE40 block RAM reads as zero for a few microseconds after configuration
+RATE_LUT = "baud_rate_bit"
+# iCE40 block RAM reads as zero for a few microseconds after configuration. This is 15 us at the
+# fastest clock of its PLL.
+WAKE_CYCLES = 4096
+
+
+def rate_tables(baud: int, pll: Pll) -> list[int]:
+    """The truth tables of the constant LUTs that drive `System.rate`, from bit 0."""
+    rate = rate_of(baud, pll.mhz * 1e6)
+    return [0xFFFF * (rate >> bit & 1) for bit in range(RATE_BITS)]
 
 
 class Top(Elaboratable):
-    def __init__(self, core: Core, pll: Pll) -> None:
-        self._system = System(core)
-        self._pll = pll
+    def __init__(self, core: Core, board: Board, pll: Pll) -> None:
+        self._system, self._board, self._pll = System(core), board, pll
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
         m.submodules.system = system = self._system
+        # Any handshake lines stay undriven: the host uses no flow control.
         uart = platform.request("uart", 0, dir="-")
         m.submodules.rx = rx = io.Buffer("i", uart.rx)
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
-        m.submodules.led = led = io.Buffer("o", platform.request("led", 0, dir="-"))
-        m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx), led.o.eq(system.led)]
+        m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx)]
+        if (pin := _led(platform)) is not None:
+            m.submodules.led = led = io.Buffer("o", pin)
+            m.d.comb += led.o.eq(system.led)
 
-        m.d.comb += system.rate.eq(rate_of(BAUD, self._pll.mhz * 1e6))
+        lut = self._board.family.lut
+        for bit, table in enumerate(rate_tables(self._board.baud(self._pll.mhz), self._pll)):
+            m.submodules[f"{RATE_LUT}{bit}"] = lut(table, [Const(0)] * 4, system.rate[bit])
 
         m.domains.sync = sync = ClockDomain()
         m.domains.wake = wake = ClockDomain(reset_less=True, local=True)
         locked, steady = Signal(), Signal()
-        oscillator = platform.request(platform.default_clk, dir="-").io
-        m.submodules.pll = self._pll.instance(oscillator, sync.clk, locked)
+        oscillator = platform.request(platform.default_clk, dir="-")
+        pad = _pin_name(oscillator) in self._board.chip.pll_pads
+        m.submodules.pll = self._pll.connect(oscillator, sync.clk, locked, pad=pad)
         m.submodules.lock = FFSynchronizer(locked, steady, o_domain="wake")
-        timer, reset = Signal(round(_WAKE_US * self._pll.mhz).bit_length() + 1), Signal(init=1)
+        timer, reset = Signal(range(WAKE_CYCLES + 1)), Signal(init=1)
         m.d.wake += reset.eq(~timer[-1])
         with m.If(~steady):
             m.d.wake += timer.eq(0)
@@ -48,9 +65,27 @@ class Top(Elaboratable):
         return m
 
 
-def sources(core: Core, board: Board, pll: Pll) -> dict[str, str]:
-    """The design as RTLIL and its pin constraints, by file name."""
+def _led(platform: Platform) -> io.PortLike | None:
+    if ("led", 0) in platform.resources:
+        return platform.request("led", 0, dir="-")
+    if ("rgb_led", 0) in platform.resources:
+        return platform.request("rgb_led", 0, dir="-").g
+    return None
+
+
+def _pin_name(port: io.PortLike) -> str | None:
+    return str(port.io.metadata[0].name) if isinstance(port, io.SingleEndedPort) else None
+
+
+def sources(
+    core: Core, board: Board, pll: Pll | None = None, *, stand_in: bool = False
+) -> dict[str, str]:
+    """The design as RTLIL and its pin constraints, by file name.
+
+    With `stand_in`, a lattice is replaced by its stand-in.
+    """
     platform = board.platform()
-    platform.lut = board.family.lut
-    files = platform.prepare(Top(core, pll), NAME, emit_src=False).files
+    if not stand_in:
+        platform.lut = board.family.lut
+    files = platform.prepare(Top(core, board, pll or board.pll()), NAME, emit_src=False).files
     return {name: files[name] for name in (f"{NAME}.il", f"{NAME}.{board.family.constraints}")}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from rlfabric.boards.catalogue import Board, find_board
+from rlfabric.boards.board import Board
+from rlfabric.boards.catalogue import find_board
 from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of

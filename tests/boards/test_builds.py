@@ -1,6 +1,5 @@
 """Real builds, of the smallest designs that show each point."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,10 +29,9 @@ def test_a_missed_clock_fails_and_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_with_no_clock_asked_for_a_slower_one_is_found():
-    hopeful = replace(BOARDS["icebreaker"], clock_mhz=120)
-    routed = build_bitstream(rlfabric.load("generator").core(), hopeful)
-    assert 30 < routed.clock_mhz <= routed.fmax_mhz < 120
+def test_the_fastest_clock_that_closes_is_taken():
+    routed = build_bitstream(rlfabric.load("generator").core(), BOARDS["icebreaker"])
+    assert 30 < routed.clock_mhz <= routed.fmax_mhz < routed.clock_mhz + 0.75
 
 
 def test_tables_that_cannot_fit_are_refused_before_synthesis(tmp_path, own_cache):

@@ -6,6 +6,7 @@ import pytest
 
 from rlfabric import InputError, ToolError
 from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.families import ECP5, GOWIN, ICE40
 from rlfabric.boards.flow import achieved_mhz
 from rlfabric.ground.tools import run_tool
 
@@ -22,19 +23,84 @@ def test_the_ice40_pll_is_set_as_icepll_sets_it(mhz):
     assert pll.mhz == mhz
 
 
-@pytest.mark.parametrize("mhz", [50, 100, 110, 150, 200])
-def test_the_ecp5_pll_is_set_as_ecppll_sets_it(mhz):
-    pll, report = BOARDS["ulx3s-85f"].pll(mhz), vendor_tool("ecppll", "-i", 25, "-o", mhz)
-    names = "Refclk divisor", "Feedback divisor", "clkout0 divisor"
-    dividers = [int(re.search(rf"{name}: (\d+)", report)[1]) for name in names]
-    assert [pll.divide_input, pll.multiply, pll.divide_output] == dividers
+@pytest.mark.parametrize("mhz", [27, 54, 67.5, 99])
+def test_the_gowin_pll_is_set_as_gowin_pll_sets_it(mhz):
+    command = [sys.executable, "-m", "apycula.gowin_pll", "-i", "27", "-o", str(mhz)]
+    report, ours = run_tool("gowin_pll", command), BOARDS["tang-nano-9k"].pll(mhz).parameters
+    for name in ("IDIV_SEL", "FBDIV_SEL"):
+        assert f".{name}({ours[name]})" in report
 
 
-def test_the_ecp5_oscillator_stays_in_range_and_no_clock_is_above_the_one_asked_for():
-    for mhz in range(11, 401):
-        pll = BOARDS["ulx3s-85f"].pll(mhz)
-        assert 0.85 * mhz < pll.mhz <= mhz + 1e-6
-        assert 400 <= pll.mhz * pll.divide_output <= 800
+def ice40_frequencies(oscillator, DIVR, DIVF, DIVQ, FILTER_RANGE):
+    assert DIVR < 16 and DIVF < 128 and 1 <= DIVQ <= 6 and 1 <= FILTER_RANGE <= 6
+    compared = oscillator / (DIVR + 1)
+    return compared, compared * (DIVF + 1), compared * (DIVF + 1) / 2**DIVQ
+
+
+def ecp5_frequencies(oscillator, CLKI_DIV, CLKOP_DIV, CLKOS_DIV, **phases):
+    assert max(CLKI_DIV, CLKOP_DIV, CLKOS_DIV) <= 128
+    compared = oscillator / CLKI_DIV
+    return compared, compared * CLKOP_DIV, compared * CLKOP_DIV / CLKOS_DIV
+
+
+def gowin_frequencies(oscillator, IDIV_SEL, FBDIV_SEL, ODIV_SEL):
+    assert max(IDIV_SEL, FBDIV_SEL) < 64
+    compared = oscillator / (IDIV_SEL + 1)
+    return compared, compared * (FBDIV_SEL + 1) * ODIV_SEL, compared * (FBDIV_SEL + 1)
+
+
+@pytest.mark.parametrize("oscillator", [10, 12, 25, 27, 48, 100])
+@pytest.mark.parametrize(
+    ("family", "frequencies", "limits"),  # of the phase detector, the VCO and the output
+    [
+        (ICE40, ice40_frequencies, [(10, 133), (533, 1066), (16, 275)]),
+        (ECP5, ecp5_frequencies, [(10, 400), (400, 800), (3.125, 400)]),
+        (GOWIN, gowin_frequencies, [(3, 400), (400, 1200), (3.125, 600)]),
+    ],
+)
+def test_every_setting_is_within_the_limits(family, frequencies, limits, oscillator):
+    settings = list(family.pll_settings(oscillator))
+    assert len(settings) > 30
+    for pll in settings:
+        found = frequencies(oscillator, **pll.parameters)
+        assert found[-1] == pytest.approx(pll.mhz)
+        for mhz, (least, most) in zip(found, limits, strict=True):
+            assert least - 1e-9 <= mhz <= most + 1e-9, pll
+
+
+@pytest.mark.parametrize("name", ["icebreaker", "ulx3s-85f", "tang-nano-9k"])
+def test_a_clock_is_just_below_the_one_asked_for_and_can_be_asked_for_as_printed(name):
+    for mhz in range(30, 150, 7):
+        pll = BOARDS[name].pll(mhz)
+        assert 0.96 * mhz < pll.mhz <= mhz + 1e-6
+        assert BOARDS[name].pll(float(f"{pll.mhz:g}")) == pll
+
+
+@pytest.mark.parametrize(
+    ("name", "mhz", "baud"),
+    [
+        ("icebreaker", 47, 4_000_000),
+        ("icebreaker", 48, 6_000_000),
+        ("ecpix5-85f", 100, 12_000_000),
+        ("ulx3s-85f", 100, 3_000_000),
+        ("ulx3s-85f", 10, 1_000_000),
+    ],
+)
+def test_the_baud_rate_is_the_highest_that_the_bridge_and_the_clock_allow(name, mhz, baud):
+    assert BOARDS[name].baud(mhz) == baud
+
+
+@pytest.mark.parametrize(
+    ("name", "baud", "message"),
+    [
+        ("ulx3s-85f", 4_000_000, "must be one of 3000000, "),
+        ("icebreaker", 9600, "must be one of 12000000, "),
+        ("icebreaker", 6_000_000, "needs a clock of 48 MHz .* choose --baud 4000000"),
+    ],
+)
+def test_a_baud_rate_that_cannot_work_is_refused(name, baud, message):
+    with pytest.raises(InputError, match=message):
+        BOARDS[name].check(36, baud)
 
 
 @pytest.mark.parametrize("mhz", [0, 5, 1000, float("nan")])

@@ -67,12 +67,15 @@ def test_a_missing_lane_is_named():
 def test_a_routed_lattice_closes_timing_and_gives_its_delays(board, gate_ps, tmp_path):
     design = rlfabric.load({"lattice": {"channels": 48, "tile_nodes": 24, "capture_depth": 64}})
     lattice, target = design.config.lattice, BOARDS[board]
-    routed = flow.build_bitstream(design.core(physical=True), target, clock_mhz=target.clock_mhz)
+    clock = target.chip.target_mhz
+    routed = flow.build_bitstream(design.core(physical=True), target, clock_mhz=clock)
+    [sites] = routed.sites
+    assert len(set(sites)) == len(sites) == 48
     delays = read_delays(routed.sdf.read_text().splitlines(), lattice)
     assert gate_ps[0] <= delays.rise.min() <= delays.rise.max() <= gate_ps[1]
     assert 0 < np.median(delays.links) < 4 * gate_ps[1]
     assert len(np.unique(delays.links)) > 1
     assert verify_edges(lattice.tile, delays, until_ps=300_000) > 100
-    result = rlfabric.entropy(design, board=board, clock_mhz=target.clock_mhz, out=tmp_path)
+    result = rlfabric.entropy(design, board=board, clock_mhz=clock, out=tmp_path)
     # The iCE40's short routes all take the same time, so a small tile there is periodic.
     assert (result["delays"], result["passed"]) == (f"routed for {board}", board != "icebreaker")

@@ -1,0 +1,111 @@
+"""The FPGAs that can be built for, as plain facts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import inf
+
+from rlfabric.boards.families import ECP5, GOWIN, ICE40, Family
+from rlfabric.hdl import single_port
+
+SPRAM_WIDTH, SPRAM_DEPTH = 16, 16384
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    name: str
+    family: Family
+    synthesis: str  # the Yosys command
+    placer_options: tuple[str, ...]
+    packages: Mapping[str, tuple[str, ...]]  # nextpnr's options for each, by Amaranth's name
+    speeds: tuple[str, ...] = ()  # the grades that nextpnr tells apart, the slowest first
+    target_mhz: float  # what the placer aims at
+    bram: int
+    dsp: int = 0
+    spram: int = 0  # large RAMs with a single port
+    other_memory_bits: int  # the most RAM that its logic could hold
+    pll_pads: tuple[str, ...] = ()  # pins that its only PLL takes over
+    # Resources whose inside nextpnr does not time, and the most MHz that `build` picks with each.
+    untimed: Mapping[str, float] = field(default_factory=dict)
+
+
+_UP5K = Device(
+    name="iCE40UP5K",
+    family=ICE40,
+    synthesis=(
+        # SPRAM has no first contents, and Amaranth gives every memory some.
+        f"delete t:$meminit_v2 r:MEMID=\\{single_port.NAME} %i; "
+        f'setattr -set ram_style "huge" a:{single_port.DEEP}; '
+        # W is the routed delay of a wire, in ps. With Yosys's own, ABC builds paths too deep.
+        "scratchpad -set synth_ice40.abc9.W 4000; synth_ice40 -dsp -spram -device u"
+    ),
+    placer_options=("--up5k",),
+    packages={"SG48": ("--package", "sg48")},
+    target_mhz=36,
+    bram=30,
+    dsp=8,
+    spram=4,
+    other_memory_bits=5280,
+    pll_pads=("35",),
+    untimed={"dsp": 50, "spram": 70},  # the data sheet's sysDSP and SPRAM timing
+)
+
+_HX8K = Device(
+    name="iCE40HX8K",
+    family=ICE40,
+    synthesis="synth_ice40 -device hx",
+    placer_options=("--hx8k",),
+    packages={name: ("--package", name.lower()) for name in ("CT256", "CB132", "BG121", "CM225")},
+    target_mhz=72,
+    bram=32,
+    other_memory_bits=7680,
+)
+
+_GW1NR9 = Device(
+    name="GW1NR-9C",
+    family=GOWIN,
+    synthesis="synth_gowin -family gw1n",
+    placer_options=("--vopt", "family=GW1N-9C"),
+    packages={"QN88P": ("--device", "GW1NR-LV9QN88PC6/I5")},
+    target_mhz=54,
+    bram=26,
+    dsp=20,
+    other_memory_bits=17280 + 6480,
+    # No published limit was found for either. That of the multipliers is a cautious choice.
+    untimed={"bram": inf, "dsp": 54},
+)
+
+
+def _ecp5(name: str, option: str, luts: int, bram: int, dsp: int) -> Device:
+    packages = {"BG256": "CABGA256", "MG285": "CSFBGA285"}
+    packages |= {f"BG{balls}": f"CABGA{balls}" for balls in (381, 554, 756)}
+    return Device(
+        name=name,
+        family=ECP5,
+        synthesis="synth_ecp5",
+        placer_options=(option,),
+        packages={ours: ("--package", theirs) for ours, theirs in packages.items()},
+        speeds=("8",) if "5G" in name else ("6", "7", "8"),
+        target_mhz=100,
+        bram=bram,
+        dsp=dsp,
+        other_memory_bits=luts * 8,
+    )
+
+
+DEVICES = {
+    device.name: device
+    for device in (
+        _UP5K,
+        _HX8K,
+        # nextpnr offers all of a 25F in a 12F, which is the same die.
+        _ecp5("LFE5U-12F", "--12k", 24288, 56, 28),
+        _ecp5("LFE5U-25F", "--25k", 24288, 56, 28),
+        _ecp5("LFE5U-45F", "--45k", 43848, 108, 72),
+        _ecp5("LFE5U-85F", "--85k", 83640, 208, 156),
+        _ecp5("LFE5UM-45F", "--um-45k", 43848, 108, 72),
+        _ecp5("LFE5UM-85F", "--um-85k", 83640, 208, 156),
+        _ecp5("LFE5UM5G-45F", "--um5g-45k", 43848, 108, 72),
+        _ecp5("LFE5UM5G-85F", "--um5g-85k", 83640, 208, 156),
+        _GW1NR9,
+    )
+}

@@ -1,0 +1,86 @@
+"""The FPGA families, and how their tools are called."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from rlfabric.boards.luts import ECP5_LUT, GOWIN_LUT, ICE40_LUT, LutCell
+from rlfabric.boards.pll import Ecp5Pll, GowinPll, Ice40Pll, Pll
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    placer: str
+    constraints: str  # the pin file's suffix
+    constraints_option: tuple[str, ...]  # for nextpnr; `{}` is that file
+    layout_option: str | None  # makes nextpnr write what `packer` reads, if not the netlist
+    derives_clock: bool = True  # whether nextpnr works out the clock from the PLL
+    large_options: tuple[str, ...] = ()  # for nextpnr, with a lattice of `flow.LARGE_FLIP_FLOPS`
+    packer: tuple[str, ...]  # `{layout}` is its input and `{bitstream}` its output
+    bitstream_suffix: str
+    pll_settings: Callable[[float], Iterable[Pll]]
+    lut: LutCell
+    bram_bits: int
+    cells: Mapping[str, str]  # nextpnr's name for each resource
+    # Other cells that take up a resource, and how much of it.
+    equivalents: Mapping[str, tuple[str, float]] = field(default_factory=dict)
+    flip_flop_prefix: str  # of Yosys's cell types
+    pin_attributes: Mapping[str, str]  # of a 3.3 V pin
+
+
+ICE40 = Family(
+    name="ice40",
+    placer="nextpnr-ice40",
+    constraints="pcf",
+    constraints_option=("--pcf", "{}"),
+    layout_option="--asc",
+    packer=("icepack", "{layout}", "{bitstream}"),
+    bitstream_suffix=".bin",
+    pll_settings=Ice40Pll.settings,
+    lut=ICE40_LUT,
+    bram_bits=4096,
+    cells={
+        "lut": "ICESTORM_LC",
+        "bram": "ICESTORM_RAM",
+        "dsp": "ICESTORM_DSP",
+        "spram": "ICESTORM_SPRAM",
+    },
+    flip_flop_prefix="SB_DFF",
+    pin_attributes={"IO_STANDARD": "SB_LVCMOS"},
+)
+
+ECP5 = Family(
+    name="ecp5",
+    placer="nextpnr-ecp5",
+    constraints="lpf",
+    constraints_option=("--lpf", "{}"),
+    layout_option="--textcfg",
+    # The default placer crowds thousands of flip-flops, and then scatters them to make room.
+    large_options=("--placer", "static", "--router", "router2"),
+    packer=("ecppack", "--compress", "{layout}", "{bitstream}"),
+    bitstream_suffix=".bit",
+    pll_settings=Ecp5Pll.settings,
+    lut=ECP5_LUT,
+    bram_bits=18432,
+    cells={"lut": "TRELLIS_COMB", "bram": "DP16KD", "dsp": "MULT18X18D"},
+    flip_flop_prefix="TRELLIS_FF",
+    pin_attributes={"IO_TYPE": "LVCMOS33"},
+)
+
+GOWIN = Family(
+    name="gowin",
+    placer="nextpnr-himbaechel-gowin",
+    constraints="cst",
+    constraints_option=("--vopt", "cst={}"),
+    layout_option=None,
+    derives_clock=False,
+    packer=("gowin_pack", "-d", "GW1N-9C", "-o", "{bitstream}", "{layout}"),
+    bitstream_suffix=".fs",
+    pll_settings=GowinPll.settings,
+    lut=GOWIN_LUT,
+    bram_bits=18432,
+    cells={"lut": "LUT4", "bram": "BSRAM", "dsp": "MULT18X18"},
+    equivalents={"ALU": ("lut", 1), "MULT9X9": ("dsp", 0.5), "MULT36X36": ("dsp", 4)},
+    flip_flop_prefix="DFF",
+    pin_attributes={"IO_TYPE": "LVCMOS33"},
+)
