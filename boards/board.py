@@ -91,4 +91,4 @@ class Board:
 
 def device_of(platform: type[Platform]) -> str:
     """Amaranth's Gowin platforms call it the family."""
-    return str(getattr(platform, "device", None) or platform.family)
+    return str(getattr(platform, "device" if hasattr(platform, "device") else "family", None))

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from amaranth.build import Platform
+from amaranth.vendor import GowinPlatform, LatticeECP5Platform, LatticeICE40Platform
+
 from rlfabric.boards.luts import ECP5_LUT, GOWIN_LUT, ICE40_LUT, LutCell
 from rlfabric.boards.pll import Ecp5Pll, GowinPll, Ice40Pll, Pll
 
@@ -10,6 +13,7 @@ from rlfabric.boards.pll import Ecp5Pll, GowinPll, Ice40Pll, Pll
 @dataclass(frozen=True, kw_only=True)
 class Family:
     name: str
+    platform: type[Platform]
     placer: str
     constraints: str  # the pin file's suffix
     constraints_option: tuple[str, ...]  # for nextpnr; `{}` is that file
@@ -30,6 +34,7 @@ class Family:
 
 ICE40 = Family(
     name="ice40",
+    platform=LatticeICE40Platform,
     placer="nextpnr-ice40",
     constraints="pcf",
     constraints_option=("--pcf", "{}"),
@@ -51,6 +56,7 @@ ICE40 = Family(
 
 ECP5 = Family(
     name="ecp5",
+    platform=LatticeECP5Platform,
     placer="nextpnr-ecp5",
     constraints="lpf",
     constraints_option=("--lpf", "{}"),
@@ -69,6 +75,7 @@ ECP5 = Family(
 
 GOWIN = Family(
     name="gowin",
+    platform=GowinPlatform,
     placer="nextpnr-himbaechel-gowin",
     constraints="cst",
     constraints_option=("--vopt", "cst={}"),

@@ -4,6 +4,8 @@ Only the PLL's parameters and the rate LUTs depend on the clock and the baud rat
 `retune` can change both in a design that is already routed.
 """
 
+from typing import Any
+
 from amaranth import ClockDomain, Const, Elaboratable, Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import io
@@ -35,13 +37,12 @@ class Top(Elaboratable):
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
         m.submodules.system = system = self._system
-        # Any handshake lines stay undriven: the host uses no flow control.
-        uart = platform.request("uart", 0, dir="-")
+        oscillator, uart, led_pin = request_pins(platform)
         m.submodules.rx = rx = io.Buffer("i", uart.rx)
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx)]
-        if (pin := _led(platform)) is not None:
-            m.submodules.led = led = io.Buffer("o", pin)
+        if led_pin is not None:
+            m.submodules.led = led = io.Buffer("o", led_pin)
             m.d.comb += led.o.eq(system.led)
 
         lut = self._board.family.lut
@@ -51,7 +52,6 @@ class Top(Elaboratable):
         m.domains.sync = sync = ClockDomain()
         m.domains.wake = wake = ClockDomain(reset_less=True, local=True)
         locked, steady = Signal(), Signal()
-        oscillator = platform.request(platform.default_clk, dir="-")
         pad = _pin_name(oscillator) in self._board.chip.pll_pads
         m.submodules.pll = self._pll.connect(oscillator, sync.clk, locked, pad=pad)
         m.submodules.lock = FFSynchronizer(locked, steady, o_domain="wake")
@@ -63,6 +63,12 @@ class Top(Elaboratable):
             m.d.wake += timer.eq(timer + 1)
         m.d.comb += [wake.clk.eq(sync.clk), sync.rst.eq(reset)]
         return m
+
+
+def request_pins(platform: Platform) -> tuple[io.PortLike, Any, io.PortLike | None]:
+    """The oscillator, the UART and any LED. The host uses no flow control, so nor does the top."""
+    oscillator = platform.request(platform.default_clk, dir="-")
+    return oscillator, platform.request("uart", 0, dir="-"), _led(platform)
 
 
 def _led(platform: Platform) -> io.PortLike | None:

@@ -40,10 +40,11 @@ _MIGRATIONS = (
             PRIMARY KEY (record, name)
         )""",
     ),
+    ("ALTER TABLE records ADD COLUMN untimed TEXT NOT NULL DEFAULT 'null'",),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 _COLUMNS = [field.name for field in fields(Record) if field.name != "figures"]
-_JSON_COLUMNS = "spec", "tools"
+_JSON_COLUMNS = "spec", "tools", "untimed"
 
 
 @dataclass(frozen=True)

@@ -22,4 +22,5 @@ class Record:
     placer_seed: int
     tools: dict[str, str]
     figures: dict[str, Figure]
+    untimed: list[str] | None = None  # the kinds of cell that its Fmax leaves out, if known
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))

@@ -46,6 +46,7 @@ FIGURES = (
     Column("multiplier_utilisation", "DSP use %", ".0f", 100, optional=True),
     Column("seconds_to_solve", "Solved in ms", ".3g", 1e3, optional=True),
 )
+_UNTIMED = "*"
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -92,7 +93,8 @@ def _cells(rows: Sequence[Row], escape: Callable[[str], str]) -> list[list[str]]
         if value is None:
             return ""
         if column.style:
-            return format(value * column.scale, column.style)
+            mark = _UNTIMED if column.key == "fmax_mhz" and row["untimed"] else ""
+            return escape(mark) + format(value * column.scale, column.style)
         return escape("".join(each if each.isprintable() else " " for each in value))
 
     headings = [escape(column.heading) for column in _columns(rows)]
@@ -107,7 +109,13 @@ def _legend(rows: Sequence[Row]) -> str:
             if column.key in row["provenance"]:
                 headings.setdefault(row["provenance"][column.key], {})[column.heading] = None
     parts = [f"{source.capitalize()}: {', '.join(names)}." for source, names in headings.items()]
-    return " ".join([*parts, "Latency is in clock cycles."])
+    parts.append("Latency is in clock cycles.")
+    if kinds := sorted({kind for row in rows for kind in row["untimed"] or ()}):
+        cells = ", ".join(kinds)
+        parts.append(
+            f"An Fmax with {_UNTIMED} leaves out cells that nextpnr does not time: {cells}."
+        )
+    return " ".join(parts)
 
 
 def _text(rows: Sequence[Row]) -> str:
@@ -143,11 +151,12 @@ def _latex(rows: Sequence[Row]) -> str:
 def _csv(rows: Sequence[Row]) -> str:
     """At full precision and in plain units, with each figure's provenance beside it."""
     labels, figures = [*(c.key for c in LABELS), "design_id"], [c.key for c in FIGURES]
-    header = [*labels, *(name for key in figures for name in (key, f"{key}_provenance"))]
+    header = [*labels, *(name for key in figures for name in (key, f"{key}_provenance")), "untimed"]
     body = [
         [
             *(row[key] for key in labels),
             *(cell for key in figures for cell in (row[key], row["provenance"].get(key))),
+            " ".join(row["untimed"] or ()),
         ]
         for row in rows
     ]

@@ -2,28 +2,32 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
 import yaml
 
 from rlfabric.boards.board import Board
-from rlfabric.boards.catalogue import find_board
 from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
-from rlfabric.commands.arguments import Folder, Result, Settings, design_of
+from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.train import advance
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically
 from rlfabric.hdl.core import Core
+from rlfabric.models.frames import BAUD_RATES
 from rlfabric.sim.latency import cycles_between
 from rlfabric.sim.verilator import VERILATOR
+from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
 from rlfabric.survey.record import Record
 
+BoardName = str | Path  # or a board's file
+RESULT_FILE = "build.json"
 _TIMED_STEPS, _TIMED_CYCLES = 100_000, 2_000_000  # whichever is reached first
 _OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
 _ALWAYS_REPORTED = (
@@ -32,32 +36,45 @@ _ALWAYS_REPORTED = (
 )
 
 
+@dataclass(frozen=True)
+class Target:
+    """What to build for. The build chooses whatever is None."""
+
+    board: Board
+    clock_mhz: float | None
+    baud: int | None
+
+    @classmethod
+    def checked(cls, name: BoardName, clock_mhz: float | None, baud: int | str | None) -> "Target":
+        board = load_board(name)
+        rate = None if baud is None else count("--baud", baud, limit=max(BAUD_RATES))
+        board.check(clock_mhz, rate)
+        return cls(board, clock_mhz, rate)
+
+
 def build(
     spec: Spec | Design,
     *,
-    board: str = "icebreaker",
+    board: BoardName = "icebreaker",
     clock_mhz: float | None = None,
+    baud: int | str | None = None,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
     """Build a bitstream and record it. A design that misses timing or does not fit is an error."""
-    folder, target = output_folder(out), find_board(board)
+    folder, target = output_folder(out), Target.checked(board, clock_mhz, baud)
     Database.within(folder).check()
-    return build_and_record(design_of(spec, settings), target, clock_mhz, folder, quality={})
+    return build_and_record(design_of(spec, settings), target, folder, quality={})
 
 
 def build_and_record(
-    design: Design,
-    board: Board,
-    clock_mhz: float | None,
-    folder: Path,
-    *,
-    quality: Mapping[str, Figure],
+    design: Design, target: Target, folder: Path, *, quality: Mapping[str, Figure]
 ) -> Result:
     """`quality` is what is known of how well the design learns."""
+    board = target.board
     check_config(design.config, board)
     core = design.core(physical=True)
-    routed = build_bitstream(core, board, clock_mhz=clock_mhz)
+    routed = build_bitstream(core, board, clock_mhz=target.clock_mhz, baud=target.baud)
     figures = _figures(design, routed, core, quality)
     record = Record(
         name=design.name,
@@ -69,6 +86,7 @@ def build_and_record(
         board=board.name,
         device=board.device,
         placer_seed=routed.placer_seed,
+        untimed=routed.untimed,
         tools={
             **routed.tools,
             "verilator": VERILATOR.found.version,
@@ -80,9 +98,11 @@ def build_and_record(
     bitstream = _save(design, routed, place)
     database = Database.within(folder)
     database.add(record)
-    return {
+    result = {
         "design_id": design.design_id,
         "board": board.name,
+        "baud": routed.baud,
+        "untimed": routed.untimed,
         "lattice_stand_in": design.simulated_entropy,
         **dict.fromkeys(_ALWAYS_REPORTED),
         "bitstream": str(bitstream),
@@ -91,6 +111,8 @@ def build_and_record(
         "tools": record.tools,
         "database": str(database.path),
     }
+    write_atomically(place / RESULT_FILE, json.dumps(result, indent=1))
+    return result
 
 
 def _figures(
@@ -140,6 +162,9 @@ def _save(design: Design, routed: Routed, folder: Path) -> Path:
     write_atomically(folder / "registers.json", json.dumps(registers, indent=1))
     spec = yaml.safe_dump(design.spec, sort_keys=False, default_flow_style=None, allow_unicode=True)
     write_atomically(folder / "spec.yaml", spec)
+    if routed.sites:
+        placement = {"format_version": 1, "sites": routed.sites}
+        write_atomically(folder / "placement.json", json.dumps(placement))
     for log in routed.logs:
         write_atomically(folder / log.name, log.read_bytes())
     name = slug(design.name) + routed.bitstream.suffix

@@ -3,9 +3,10 @@
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from rlfabric.boards import yowasp
+from rlfabric.boards import loaders, yowasp
 from rlfabric.ground.cache import cache_folder
 from rlfabric.ground.errors import CheckError, RlfabricError, ToolError
 from rlfabric.ground.files import output_folder
@@ -25,6 +26,9 @@ def doctor() -> dict[str, Any]:
         "Yosys": lambda: yowasp.version("yosys"),
         "nextpnr-ice40": lambda: yowasp.version("nextpnr-ice40"),
         "nextpnr-ecp5": lambda: yowasp.version("nextpnr-ecp5"),
+        "nextpnr-gowin": lambda: yowasp.version("nextpnr-himbaechel-gowin"),
+        "Apicula": lambda: yowasp.version("gowin_pack"),
+        **{program: partial(_loader, program) for program in loaders.INSTALL},
         "cache": _cache,
     }
     checks = []
@@ -54,6 +58,11 @@ def _simulator(finder: Finder[Any]) -> str:
     if fetched := finder.already_fetched():
         return f"{fetched.version}, from conda-forge, at {fetched.program}"
     return f"{own}; the first run that needs it will fetch one from conda-forge into the cache"
+
+
+def _loader(program: str) -> str:
+    absent = f"optional, and not on PATH; for `rlfabric program`, run {loaders.INSTALL[program]}"
+    return shutil.which(program) or absent
 
 
 def _libpython() -> str:

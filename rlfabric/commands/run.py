@@ -1,9 +1,8 @@
 """`rlfabric run`."""
 
-from rlfabric.boards.catalogue import find_board
 from rlfabric.boards.fit import check_config
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
-from rlfabric.commands.build import build_and_record
+from rlfabric.commands.build import BoardName, Target, build_and_record
 from rlfabric.commands.train import run_unobserved, train
 from rlfabric.commands.verify import verify
 from rlfabric.designs.design import Design
@@ -18,20 +17,20 @@ from rlfabric.survey.database import Database
 def run(
     spec: Spec | Design,
     *,
-    board: str = "icebreaker",
+    board: BoardName = "icebreaker",
     clock_mhz: float | None = None,
+    baud: int | str | None = None,
     steps: int | str | None = None,
     seed: int | str | None = None,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
     """The main job: verify, train, build and record."""
-    folder, target = output_folder(out), find_board(board)
+    folder, target = output_folder(out), Target.checked(board, clock_mhz, baud)
     design = design_of(spec, settings, steps=steps, seed=seed)
     # What can be refused in a moment is refused before the long steps.
-    target.pll(clock_mhz)
     Database.within(folder).check()
-    check_config(design.config, target)
+    check_config(design.config, target.board)
 
     verified, trained = verify(design, out=folder), train(design, out=folder)
     _check_against_model(design, trained)
@@ -40,7 +39,7 @@ def run(
         for name in ("gap", "mean_return", "steps", "steps_to_solve")
         if trained[name] is not None
     }
-    built = build_and_record(design, target, clock_mhz, folder, quality=quality)
+    built = build_and_record(design, target, folder, quality=quality)
     return {"verify": verified, "train": trained, "build": built}
 
 

@@ -1,5 +1,8 @@
 """Real builds, of the smallest designs that show each point."""
 
+import json
+import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,9 +11,20 @@ import rlfabric
 from rlfabric import CheckError
 from rlfabric.boards.catalogue import BOARDS
 from rlfabric.boards.flow import build_bitstream
+from rlfabric.boards.retune import LAYOUT, cells_of
+from rlfabric.ground.tools import run_tool
+from rlfabric.hdl.uart import rate_of
 from tests.problems import external
 
 pytestmark = pytest.mark.xdist_group("builds")
+
+
+def layout(routed):
+    return routed.bitstream.with_name(LAYOUT).read_text().splitlines()
+
+
+def sections(lines):
+    return {tuple(part.strip().splitlines()) for part in re.split(r"\n(?=\.)", "\n".join(lines))}
 
 
 @pytest.mark.slow
@@ -18,9 +32,60 @@ def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
     built = rlfabric.build("frozen-lake", board="ulx3s-85f", clock_mhz=100, out=tmp_path)
     assert built["fmax_mhz"] >= built["clock_mhz"] == 100
     assert built["updates_per_second"] >= 99e6
-    assert built["dsp"] == 1
+    assert (built["dsp"], built["untimed"]) == (1, [])
     assert built["action_latency_ns"] == 10 * built["action_latency_cycles"] > 0
     assert b"LFE5U-85F" in Path(built["bitstream"]).read_bytes()[:100]
+
+
+@pytest.mark.slow
+def test_a_retuned_ecp5_bitstream_holds_its_clock_and_baud_rate(tmp_path):
+    core, board = rlfabric.load("frozen-lake").core(physical=True), BOARDS["ulx3s-85f"]
+    as_routed, routed = (
+        build_bitstream(core, board, clock_mhz=100),
+        build_bitstream(core, board, clock_mhz=77, baud=921_600),
+    )
+    assert layout(as_routed) == (routed.logs[1].parent / LAYOUT).read_text().splitlines()
+
+    (tmp_path / "top.bit").write_bytes(routed.bitstream.read_bytes())
+    unpack = Path(sys.executable).with_name("yowasp-ecpunpack")
+    run_tool("ecpunpack", [unpack, "top.bit", "top.txt"], folder=tmp_path)
+    tiles = dict(re.findall(r"\.tile (\S+)\n((?:.+\n)*)", (tmp_path / "top.txt").read_text()))
+
+    def word(text, name, default):
+        found = re.search(rf"word: {name} ([01]+)", text)
+        return int(found[1], 2) if found else default
+
+    pll = "".join(text for name, text in tiles.items() if ":PLL" in name)
+    divide, multiply, output = (word(pll, f"CLK{n}_DIV", 0) + 1 for n in ("I", "OP", "OS"))
+    assert 76 < routed.clock_mhz == pytest.approx(25 / divide * multiply / output)
+    cells, rate = cells_of(json.loads(routed.netlist.read_text())), 0
+    for bit in range(16):
+        x, y, lut = cells[f"baud_rate_bit{bit}"]["attributes"]["NEXTPNR_BEL"].split("/")
+        rate |= (word(tiles[f"R{y[1:]}C{x[1:]}:PLC2"], f"{lut}.INIT", 0xFFFF) & 1) << bit
+    assert rate == rate_of(921_600, routed.clock_mhz * 1e6)
+
+
+@pytest.mark.slow
+def test_retuning_an_ice40_design_changes_a_few_lines_of_one_route():
+    core, board = rlfabric.load("generator").core(physical=True), BOARDS["icebreaker"]
+    as_routed, routed = build_bitstream(core, board, clock_mhz=36), build_bitstream(core, board)
+    assert as_routed.logs == routed.logs
+    first = (routed.logs[1].parent / LAYOUT).read_text().splitlines()
+    # nextpnr lists the RAMs' contents in no fixed order.
+    assert sections(layout(as_routed)) == sections(first)
+    changed = {section[0].split()[0] for section in sections(layout(routed)) - sections(first)}
+    assert changed == {".io_tile", ".logic_tile"}
+
+
+@pytest.mark.slow
+def test_the_tang_nano_is_built_and_its_record_says_what_is_untimed(tmp_path):
+    built = rlfabric.build("generator", board="tang-nano-9k", baud="1e6", out=tmp_path)
+    assert built["fmax_mhz"] >= built["clock_mhz"] > 0.95 * built["fmax_mhz"]
+    assert (built["baud"], built["untimed"]) == (1_000_000, ["bram"])
+    assert rlfabric.survey_table(out=tmp_path)["rows"][0]["untimed"] == ["bram"]
+    bitstream = Path(built["bitstream"])
+    assert json.loads(bitstream.with_name("build.json").read_text()) == built
+    assert f"{0x1100481B:032b}" in bitstream.read_text()[:2000]  # the device's id
 
 
 def test_a_missed_clock_fails_and_leaves_nothing(tmp_path):
@@ -30,7 +95,7 @@ def test_a_missed_clock_fails_and_leaves_nothing(tmp_path):
 
 
 def test_the_fastest_clock_that_closes_is_taken():
-    routed = build_bitstream(rlfabric.load("generator").core(), BOARDS["icebreaker"])
+    routed = build_bitstream(rlfabric.load("generator").core(physical=True), BOARDS["icebreaker"])
     assert 30 < routed.clock_mhz <= routed.fmax_mhz < routed.clock_mhz + 0.75
 
 

@@ -69,9 +69,13 @@ def test_a_foreign_or_newer_file_is_refused_and_left_alone(database, spoil, mess
     assert database.path.read_bytes() == before
 
 
-def test_a_version_1_file_opens_whole(database, pytestconfig):
+@pytest.mark.parametrize(("version", "untimed"), [(1, None), (2, ["dsp"])])
+def test_a_stored_file_opens_whole_and_takes_more(database, pytestconfig, version, untimed):
+    dump = pytestconfig.rootpath / f"tests/survey/version{version}.sql"
     with closing(sqlite3.connect(database.path)) as connection:
-        connection.executescript((pytestconfig.rootpath / "tests/survey/version1.sql").read_text())
-    [record] = database.records()
-    assert replace(record, created=RECORD.created) == RECORD
+        connection.executescript(dump.read_text())
+    database.add(replace(RECORD, untimed=["spram"]))
+    record, added = database.records()
+    assert replace(record, created=RECORD.created) == replace(RECORD, untimed=untimed)
+    assert added.untimed == ["spram"]
     assert record.figures["gap"].provenance is Provenance.SIMULATED

@@ -38,3 +38,16 @@ def test_unknown_figures_are_blank_and_known_ones_say_where_they_come_from():
 )
 def test_a_name_stays_text(form, escaped):
     assert escaped in render(rows_of([replace(RECORD, name="=a|<b>\n\\x_1%\x1b[2J")]), form)
+
+
+def test_an_fmax_that_leaves_cells_out_is_marked():
+    timed = replace(RECORD, figures={"fmax_mhz": Figure(41, Provenance.POST_ROUTE)}, untimed=[])
+    assert "*" not in render(rows_of([timed]))
+    rows = rows_of([timed, replace(timed, board="other", untimed=["dsp"])])
+    first, second, legend = render(rows).splitlines()[2:]
+    assert (first.split()[-1], second.split()[-1]) == ("41.0", "*41.0")
+    assert legend.endswith("does not time: dsp.")
+    assert [row["untimed"] for row in csv.DictReader(render(rows, "csv").splitlines())] == [
+        "",
+        "dsp",
+    ]

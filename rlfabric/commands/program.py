@@ -1,0 +1,85 @@
+"""`rlfabric program`."""
+
+import json
+import os
+from pathlib import Path
+
+from rlfabric.boards.board import Board
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.loaders import find_loader
+from rlfabric.commands.arguments import Folder, Result, Settings, design_of
+from rlfabric.commands.build import RESULT_FILE, BoardName, build
+from rlfabric.designs.design import Design
+from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.files import read_text
+from rlfabric.ground.progress import notify, task
+from rlfabric.spec.board import load_board
+from rlfabric.spec.locate import Spec
+
+_DEFAULT_BOARD = "icebreaker"
+_SUFFIXES = {board.family.bitstream_suffix for board in BOARDS.values()}
+
+
+def program(
+    spec: Spec | Design,
+    *,
+    board: BoardName | None = None,
+    clock_mhz: float | None = None,
+    baud: int | str | None = None,
+    flash: bool = False,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Load a bitstream, or build a spec and load that.
+
+    A board that can only be configured from its flash has that overwritten, even without `flash`.
+    """
+    if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in _SUFFIXES:
+        if settings or clock_mhz is not None or baud is not None:
+            raise InputError("--clock, --baud and --set cannot change a bitstream; give its spec")
+        built = _built(Path(spec).resolve())
+        target = _board_of(built, board)
+        loader = find_loader(target, flash=flash)
+    else:
+        design, target = design_of(spec, settings), load_board(board or _DEFAULT_BOARD)
+        loader = find_loader(target, flash=flash)  # before the long build
+        built = build(
+            design, board=board or _DEFAULT_BOARD, clock_mhz=clock_mhz, baud=baud, out=out
+        )
+    if loader.flash and not flash:
+        notify(f"{target.name} is configured from its flash, so this overwrites that")
+    with task(f"Loading {target.name} with {loader.program}"):
+        loader.load(Path(built["bitstream"]))
+    return {
+        **{key: built.get(key) for key in ("design_id", "bitstream", "clock_mhz", "baud")},
+        "board": target.name,
+        "loader": loader.program,
+        "flash": loader.flash,
+    }
+
+
+def _built(bitstream: Path) -> Result:
+    """What `build` wrote of a bitstream, if that is still beside it."""
+    if not os.path.isfile(bitstream) or not bitstream.stat().st_size:  # noqa: PTH113
+        raise InputError(f"{bitstream}: is missing or empty; check the path, or give a spec")
+    try:
+        built = json.loads(read_text(bitstream.with_name(RESULT_FILE), max_bytes=1 << 20))
+        known = Path(built["bitstream"]).name == bitstream.name and isinstance(built["board"], str)
+    except (ValueError, TypeError, KeyError):
+        known = False
+    return {**(built if known else {}), "bitstream": str(bitstream)}
+
+
+def _board_of(built: Result, asked: BoardName | None) -> Board:
+    bitstream, made_for = Path(built["bitstream"]), built.get("board")
+    if not asked and made_for and made_for not in BOARDS:
+        raise InputError(f"{bitstream}: is for {quote(made_for)}; give its file with --board")
+    board = load_board(asked or made_for or _DEFAULT_BOARD)
+    if made_for and made_for != board.name:
+        raise InputError(f"{bitstream}: was built for {quote(made_for)}, and not for {board.name}")
+    if bitstream.suffix.lower() != board.family.bitstream_suffix:
+        raise InputError(
+            f"{bitstream}: {board.name} takes a {board.family.bitstream_suffix} file; "
+            "name this one's board with --board"
+        )
+    return board

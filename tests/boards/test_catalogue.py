@@ -1,0 +1,133 @@
+"""Every known board, and users' own, as far as the files that the tools are given."""
+
+import re
+
+import pytest
+
+import rlfabric
+from rlfabric import InputError
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.top import sources
+from rlfabric.spec.board import load_board
+
+UP5K = "device: iCE40UP5K\npackage: sg48\nclock_pin: 35\nclock_mhz: 12\nrx: 6\ntx: 9\n"
+
+
+@pytest.fixture(scope="module")
+def files():
+    design = rlfabric.load("generator")
+    return lambda board: tuple(sources(design.core(), board).values())
+
+
+@pytest.fixture
+def own(tmp_path):
+    def own(text, name="my-board.yaml"):
+        (tmp_path / name).write_text(text)
+        return load_board(str(tmp_path / name))
+
+    return own
+
+
+def pins(constraints):
+    found = re.findall(r'(?:set_io \S+|SITE|IO_LOC \S+) "?(\w+)', constraints)
+    return " ".join(sorted(found))
+
+
+@pytest.mark.parametrize(
+    ("name", "pll", "used"),
+    [
+        ("icebreaker", "SB_PLL40_PAD", "11 35 6 9"),
+        ("ice40-hx8k-evn", "SB_PLL40_CORE", "B10 B12 C3 J3"),
+        ("ulx3s-12f", "EHXPLLL", "B2 G2 L4 M1"),
+        ("icepi-zero", "EHXPLLL", "E13 K15 K16 M1"),
+        ("ecpix5-45f", "EHXPLLL", "K23 R21 R24 R26"),
+        ("tang-nano-9k", "rPLL", "10 17 18 52"),
+    ],
+)
+def test_a_top_has_its_pll_and_only_four_pins(files, name, pll, used):
+    design, constraints = files(BOARDS[name])
+    assert f"cell \\{pll} " in design
+    assert pins(constraints) == used
+
+
+@pytest.mark.parametrize("size", [12, 25, 45, 85])
+def test_nextpnr_is_told_the_size(size):
+    options = " ".join(load_board(f"ULX3S-{size}F").placer_options)
+    assert options == f"--{size}k --package CABGA381 --speed 6"
+
+
+@pytest.mark.parametrize(
+    ("text", "pll", "used", "options"),
+    [
+        (UP5K + "led: 11", "SB_PLL40_PAD", "11 35 6 9", "--up5k --package sg48"),
+        (UP5K.replace("35", "20"), "SB_PLL40_CORE", "20 6 9", "--up5k"),
+        ("platform: ICESugarPlatform", "SB_PLL40_PAD", "35 4 40 6", "--up5k"),
+        ("platform: icesugar-pro\nrx: c4\ntx: C3", "EHXPLLL", "A12 C3 C4 P6", "--25k"),
+        (
+            "{device: lfe5u-45f, package: caBGA381, speed: -7, clock_pin: G2, clock_mhz: 48, "
+            "rx: M1, tx: L4}",
+            "EHXPLLL",
+            "G2 L4 M1",
+            "--45k --package CABGA381 --speed 7",
+        ),
+        (
+            "{device: GW1NR-9C, package: QN88P, clock_pin: 52, clock_mhz: 27, rx: 37, tx: 38}",
+            "rPLL",
+            "37 38 52",
+            "GW1NR-LV9QN88PC6/I5",
+        ),
+    ],
+)
+def test_a_users_board_gets_its_pins(files, own, text, pll, used, options):
+    board = own(text)
+    design, constraints = files(board)
+    assert (board.name, pins(constraints)) == ("my-board", used)
+    assert f"cell \\{pll} " in design
+    assert options in " ".join(board.placer_options)
+
+
+def test_a_bridge_is_slow_unless_it_is_known_or_declared(own):
+    assert own(UP5K).baud(48) == 115_200
+    assert own(UP5K + "max_baud: 1_500_000").baud(48) == 1_000_000
+    known = own("platform: amaranth_boards.ulx3s.ULX3S_25F_Platform")
+    assert (known.baud(48), known.loader) == (3_000_000, "ulx3s")
+
+
+def test_a_name_is_safe_in_a_path_and_is_never_a_known_boards(own):
+    assert own(UP5K + "name: ../../a; rm b").name == "a-rm-b"
+    assert own(UP5K, "icebreaker.yaml").name == "icebreaker-own"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is not a board"),
+        ("rx: 6", "device: is missing"),
+        (UP5K.replace("rx: 6\n", ""), "rx: is missing"),
+        (UP5K.replace("tx: 9", "tx: 6"), "a pin is used twice"),
+        (UP5K.replace("rx: 6", 'rx: "6\\nset_io x 1"'), "line 5: rx: .* is not a pin"),
+        (UP5K.replace("UP5K", "UP5"), "line 1: device: .* did you mean 'iCE40UP5K'"),
+        (UP5K.replace("sg48", "sg48 --run x"), "line 2: package: .* is not known"),
+        (UP5K.replace("12", "4"), "clock_mhz: the PLL .* cannot run from 4 MHz"),
+        (UP5K + "loader: --bulk-erase", "is not a loader's board name"),
+        (UP5K + "max_boud: 1", "did you mean 'max_baud'"),
+        ("platform: os.system", "amaranth-boards has no 'os.system'"),
+        ("platform: ulx3s", "choose from ulx3s.ULX3S_12F_Platform, "),
+        ("platform: icestick", "its device is iCE40HX1K"),
+        ("platform: de0_cv", "and rlfabric builds for"),
+        ("platform: upduino_v3", "clock_pin: is missing"),
+        ("platform: icesugar\ndevice: iCE40UP5K", "the platform sets this"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(own, text, message):
+    with pytest.raises(InputError, match=message):
+        own(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("tang-nano9k", "did you mean 'tang-nano-9k'"), ("no.yaml", "cannot be read")],
+)
+def test_an_unknown_board_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        load_board(name)

@@ -1,0 +1,108 @@
+"""`rlfabric program`, with stand-ins for the loaders that write down how they were called."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+import rlfabric
+from rlfabric import InputError, ToolError
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Leaves only the named programs on PATH, and returns what reads their last call."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    monkeypatch.setenv("PATH", str(folder))
+
+    def install(*names, then=""):
+        for name in names:
+            script = f"#!/bin/sh\nprintf '%s\\n' {name} \"$@\" > '{folder}/call'\n{then}\n"
+            (folder / name).write_text(script)
+            (folder / name).chmod(0o755)
+        return lambda: (folder / "call").read_text().splitlines()
+
+    return install
+
+
+def bitstream(folder, name, board=None):
+    (folder / name).write_bytes(b"bits")
+    if board:
+        (folder / "build.json").write_text(json.dumps({"bitstream": name, "board": board}))
+    return folder / name
+
+
+@pytest.mark.parametrize(
+    ("board", "name", "flash", "installed", "call"),
+    [
+        ("ulx3s-25f", "a.bit", False, [], "openFPGALoader -b ulx3s --write-sram"),
+        ("ulx3s-25f", "a.bit", True, [], "openFPGALoader -b ulx3s --write-flash"),
+        ("tang-nano-9k", "-a $b.fs", False, [], "openFPGALoader -b tangnano9k --write-sram"),
+        ("icebreaker", "a.bin", False, [], "openFPGALoader -b ice40_generic --write-flash"),
+        ("icebreaker", "a.bin", False, ["iceprog"], "iceprog"),
+    ],
+)
+def test_a_bitstream_goes_to_its_own_board(tmp_path, install, board, name, flash, installed, call):
+    called, path = install(*installed or ["iceprog", "openFPGALoader"]), tmp_path / name
+    result = rlfabric.program(bitstream(tmp_path, name, board), flash=flash)
+    assert called() == [*call.split(), str(path)]
+    assert (result["board"], result["flash"]) == (board, "sram" not in call)
+
+
+def test_a_users_board_names_its_loader(tmp_path, install):
+    called, board = install("iceprog"), tmp_path / "mine.yaml"
+    path = bitstream(tmp_path, "a.bin", "mine")
+    with pytest.raises(InputError, match="give its file with --board"):
+        rlfabric.program(path)
+    board.write_text("platform: icesugar")
+    with pytest.raises(InputError, match="add `loader: NAME`"):
+        rlfabric.program(path, board=board)
+    board.write_text("{platform: icesugar, loader: iceprog, volatile: yes}")
+    rlfabric.program(path, board=board)
+    assert called() == ["iceprog", "-S", str(path)]
+
+
+@pytest.mark.parametrize(
+    ("made_for", "options", "message"),
+    [
+        ("ulx3s-12f", {"board": "ulx3s-85f"}, "was built for 'ulx3s-12f'"),
+        (None, {}, "icebreaker takes a .bin file"),
+        ("ulx3s-12f", {"baud": 115_200}, "cannot change a bitstream"),
+    ],
+)
+def test_a_mismatch_loads_nothing(tmp_path, install, made_for, options, message):
+    install("openFPGALoader")
+    with pytest.raises(InputError, match=message):
+        rlfabric.program(bitstream(tmp_path, "a.bit", made_for), **options)
+    assert not (tmp_path / "bin/call").exists()
+
+
+def test_a_missing_bitstream_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"a\.bin: is missing"):
+        rlfabric.program(tmp_path / "a.bin")
+
+
+def test_a_missing_loader_is_named_before_the_build(tmp_path, install, own_cache):
+    with pytest.raises(ToolError, match=r"apt install openfpgaloader.*apt install fpga-icestorm"):
+        rlfabric.program("generator", out=tmp_path)
+    assert not own_cache.exists()
+
+
+def test_a_loaders_complaint_is_passed_on(tmp_path, install):
+    install("iceprog", then="echo No iCE FTDI USB device; exit 2")
+    with pytest.raises(ToolError, match=r"(?s)No iCE FTDI USB device.*plugged in"):
+        rlfabric.program(bitstream(tmp_path, "a.bin"))
+
+
+@pytest.mark.xdist_group("builds")
+def test_a_spec_is_built_and_loaded(tmp_path, monkeypatch, request):
+    path = os.environ["PATH"]
+    called = request.getfixturevalue("install")("openFPGALoader")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{path}")
+    result = rlfabric.program("generator", out=tmp_path)
+    assert called()[-1] == result["bitstream"]
+    built = json.loads(Path(result["bitstream"]).with_name("build.json").read_text())
+    assert 8 * built["baud"] <= built["clock_mhz"] * 1e6
+    assert rlfabric.program(result["bitstream"]) == result
