@@ -41,10 +41,11 @@ class SerialLink:
 
     Attributes:
         retries: Requests that were sent again.
+        virtual: The last reply came from a virtual board.
     """
 
     def __init__(self, line: Line, *, patience_s: float = PATIENCE_S) -> None:
-        self.name, self.retries = line.name, 0
+        self.name, self.retries, self.virtual = line.name, 0, False
         self._line, self._patience_s = line, patience_s
         self._number, self._room, self._partial = 0, _LARGEST, b""
         self._heard = 0.0  # when the board last showed a sign of life
@@ -103,6 +104,7 @@ class SerialLink:
                     raise LinkError(f"the board on {self.name} has restarted, and lost its state")
                 if len(reply) == 1 + reading:
                     self._room = min(self._room + _GROWTH, _LARGEST)
+                    self.virtual = bool(reply[0] & frames.VIRTUAL)
                     return reply[1:]
             # Shorter frames get through a poor line more often.
             self.retries, self._room = self.retries + 1, max(self._room // 2, _SMALLEST)

@@ -22,7 +22,8 @@ class Bridge(wiring.Component):
         idle: It is listening, and has nothing more to do or to hand to the line.
     """
 
-    def __init__(self, *, address_bits: int) -> None:
+    def __init__(self, *, address_bits: int, virtual: bool = False) -> None:
+        self._virtual = virtual
         received, sent = stream.Signature(8, always_ready=True), stream.Signature(8)
         ports = {"received": In(received), "sent": Out(sent), "idle": Out(1)}
         super().__init__({**ports, "bus": Out(word_bus(address_bits))})
@@ -118,8 +119,8 @@ class Bridge(wiring.Component):
                 m.next = "heading"
 
         with m.State("heading"):
-            m.d.comb += [self._ram.write_data.eq(Cat(number, ~begun)), self._append.eq(1)]
-            m.d.comb += self._step.eq(1)
+            heading = Cat(number, ~begun, self._virtual)
+            m.d.comb += [self._ram.write_data.eq(heading), self._append.eq(1), self._step.eq(1)]
             m.d.sync += begun.eq(1)
             m.next = "burst"
 

@@ -177,31 +177,3 @@ class Queue(wiring.Component):
             host.read_data.eq(ram.read_data),
         ]
         return m
-
-
-class Log(wiring.Component):
-    """A table that `put` fills with `given`, from the entry that `count` says until it is full.
-
-    Its depth is a power of two.
-    """
-
-    def __init__(self, field: Field, count: Field) -> None:
-        self.field, self.count = field, Register(count)
-        self._ram = Ram(width=width_of(field.layout), depth=field.depth)
-        ports = {"host": In(host_port(field)), "put": In(1), "given": In(shape_of(field.layout))}
-        super().__init__(ports)
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.ram = ram = self._ram
-        m.submodules.count = count = self.count
-        host, kept = self.host, self.put & ~count.value[-1]
-        m.d.comb += [
-            *count.count(kept),
-            ram.read_address.eq(host.entry),
-            ram.write.eq(host.write | kept),
-            ram.write_address.eq(Mux(host.selected, host.entry, count.value)),
-            ram.write_data.eq(Mux(host.selected, host.write_data, self.given)),
-            host.read_data.eq(ram.read_data),
-        ]
-        return m

@@ -13,15 +13,15 @@ BLINK_BITS = 22
 
 
 class System(wiring.Component):
-    """A core that starts by itself, behind a serial bridge.
+    """A core that starts by itself, behind a serial bridge, which says if it is `virtual`.
 
     Ports:
         rate, rx, tx: Those of the `Uart`.
         led: Changes every 2**`blink_bits` steps while lane 0 is busy, and stays lit when it is not.
     """
 
-    def __init__(self, core: Core, *, blink_bits: int = BLINK_BITS) -> None:
-        self._core, self._blink_bits = core, blink_bits
+    def __init__(self, core: Core, *, virtual: bool = False, blink_bits: int = BLINK_BITS) -> None:
+        self._core, self._virtual, self._blink_bits = core, virtual, blink_bits
         super().__init__(
             {"rate": In(RATE_BITS), "rx": In(1, init=1), "tx": Out(1, init=1), "led": Out(1)}
         )
@@ -30,7 +30,9 @@ class System(wiring.Component):
         m = Module()
         m.submodules.core = core = self._core
         m.submodules.boot = boot = Boot(core.config)
-        m.submodules.bridge = bridge = Bridge(address_bits=len(core.bus.address))
+        m.submodules.bridge = bridge = Bridge(
+            address_bits=len(core.bus.address), virtual=self._virtual
+        )
         m.submodules.uart = uart = Uart()
         wiring.connect(m, uart.received, bridge.received)
         wiring.connect(m, bridge.sent, uart.sent)

@@ -42,13 +42,13 @@ class Uart(wiring.Component):
 
     def _receive(self, m: Module, tick: Signal) -> None:
         line, byte = Signal(init=1), self.received.payload
-        ticks, bits, middle = Signal(range(TICKS_PER_BIT)), Signal(range(8)), Signal()
+        ticks, bits = Signal(range(TICKS_PER_BIT)), Signal(range(8))
+        middle = tick & (ticks == TICKS_PER_BIT // 2 - 1)
         m.submodules.synchroniser = FFSynchronizer(self.rx, line, init=1)
-        m.d.sync += [ticks.eq(ticks + tick), middle.eq(tick & (ticks == TICKS_PER_BIT // 2 - 2))]
-        m.d.sync += self.received.valid.eq(0)
+        m.d.sync += [ticks.eq(ticks + tick), self.received.valid.eq(0)]
         with m.FSM(name="receiver"):
             with m.State("idle"):
-                m.d.sync += [ticks.eq(0), middle.eq(0)]
+                m.d.sync += ticks.eq(0)
                 with m.If(~line):
                     m.next = "start"
             with m.State("start"):
@@ -62,8 +62,11 @@ class Uart(wiring.Component):
                     m.next = "stop"
             with m.State("stop"), m.If(middle):
                 m.d.sync += self.received.valid.eq(line)
-                m.next = "rest"
-            with m.State("rest"), m.If(line):
+                with m.If(line):
+                    m.next = "idle"
+                with m.Else():
+                    m.next = "break"
+            with m.State("break"), m.If(line):
                 m.next = "idle"
 
     def _transmit(self, m: Module, tick: Signal) -> None:

@@ -110,6 +110,16 @@ class Config(ABC):
         return zeros | self.preloaded() | self.settings(lane)
 
     @cached_property
+    def start_sha256(self) -> str:
+        """Covers what `design_id` leaves out: the settings that each lane starts with."""
+        return digest(
+            part
+            for lane in range(self.lanes)
+            for name, value in sorted(self.settings(lane).items())
+            for part in (name, self.registers[name].checked(value).tobytes())
+        )
+
+    @cached_property
     def registers(self) -> RegisterMap:
         fields = [
             Field("design_id", Bits(64), "Identifies the gateware", role=Role.STATUS),

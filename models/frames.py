@@ -5,9 +5,10 @@ from enum import IntEnum
 
 MAX_FRAME_BYTES = 256  # a frame is shorter: before escaping, with its number and its checksum
 CHECKSUM_BYTES = 4
-NUMBER_BITS = 7
+NUMBER_BITS = 6
 LAST_NUMBER = (1 << NUMBER_BITS) - 1
-FIRST = 1 << NUMBER_BITS  # in a reply's number: no frame had come since the board's reset
+# Beside a reply's number: this was the first request since a reset, and the board is virtual.
+FIRST, VIRTUAL = 0x40, 0x80
 WRITE = 0x80  # in a burst's first byte, above its count of words
 ESCAPED = 0x20
 # What a host tries when it is not told the rate, and so what a build chooses from.

@@ -1,6 +1,7 @@
 """The register map: every piece of a lane's state, with a name and an address."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from math import prod
@@ -159,6 +160,13 @@ class RegisterMap:
         """The value of a field, from the words at its `addresses`."""
         field = self[name]
         return unpack(field.layout, words.reshape(-1, field.words)).reshape(field.shape)
+
+    def sha256(self, read: Callable[[str], Array]) -> str:
+        """A hash of every bit of a lane's state."""
+        total = hashlib.sha256()
+        for field in self.state:
+            total.update(pack(field.layout, read(field.name)).tobytes())
+        return total.hexdigest()
 
     def describe(self) -> dict[str, Any]:
         """The map as plain data, for a host that does not run rlfabric."""

@@ -11,10 +11,13 @@ from rlfabric.ground.errors import CheckError, InputError, LinkError, RlfabricEr
 if TYPE_CHECKING:
     from rlfabric.commands.bandit import bandit
     from rlfabric.commands.build import build
+    from rlfabric.commands.capture import capture
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
     from rlfabric.commands.export import component, export
+    from rlfabric.commands.program import program
     from rlfabric.commands.run import run
+    from rlfabric.commands.serve import serve
     from rlfabric.commands.survey import survey_table
     from rlfabric.commands.train import train
     from rlfabric.commands.verify import verify
@@ -30,6 +33,7 @@ __all__ = [
     "ToolError",
     "bandit",
     "build",
+    "capture",
     "component",
     "doctor",
     "entropy",
@@ -37,6 +41,7 @@ __all__ = [
     "load",
     "program",
     "run",
+    "serve",
     "survey_table",
     "train",
     "verify",

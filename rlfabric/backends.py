@@ -21,11 +21,14 @@ from rlfabric.spec.schema import to_integer
 
 Port = str | os.PathLike[str] | None
 BACKENDS = "verilator", "model", "board"
+_SLOWEST_HZ, _SLOWEST_VIRTUAL_HZ = 10e6, 100e3
 _CHECK_INTERVAL_S, _LONGEST_POLL_S = 1, 0.05
 _MODEL_STEPS_PER_CALL = 1 << 22  # Python sees Ctrl-C only between calls into compiled code
 
 
 class Backend(Protocol):
+    simulated: bool
+
     def read(self, name: str, lane: int) -> Array: ...
 
     def write(self, name: str, value: Any, lane: int) -> None: ...
@@ -43,6 +46,8 @@ class Backend(Protocol):
 
 
 class ModelBackend:
+    simulated = True
+
     def __init__(self, design: Design) -> None:
         self._models = [design.model(lane) for lane in range(design.config.lanes)]
 
@@ -114,6 +119,8 @@ class GatewareBackend(ABC):
 
 
 class VerilatorBackend(GatewareBackend):
+    simulated = True
+
     def __init__(self, design: Design) -> None:
         core = design.core()
         self._link = CompiledCore(core)
@@ -148,6 +155,7 @@ class BoardBackend(GatewareBackend):
         super().__init__(design, design.core(), link)
         self._link = link
         found = f"{int(self.read('design_id', 0)):016x}"
+        self.simulated = link.virtual
         if found != design.design_id:
             raise CheckError(
                 f"design id mismatch: the board on {link.name} holds design {found}, and "
@@ -192,10 +200,11 @@ class BoardBackend(GatewareBackend):
         core, start = self._core, time.monotonic()
         counts: list[int] = []
         limit = 2 * (steps * core.interval + core.latency + core.warm_up)
+        # Reading the count pauses the lane, so it waits until a sound run must be over.
+        due = limit / (_SLOWEST_VIRTUAL_HZ if self.simulated else _SLOWEST_HZ)
         while not done():
             waited = time.monotonic() - start
-            # Reading the count pauses the lane, so it is read seldom.
-            if waited > (len(counts) + 1) * _CHECK_INTERVAL_S:
+            if waited > due + (len(counts) + 1) * _CHECK_INTERVAL_S:
                 counts.append(self.cycles(lane))
                 if counts[-1] in counts[:-1] or counts[-1] - counts[0] & COUNT.highest > limit:
                     return done()

@@ -1,6 +1,5 @@
 """One driver for every back end: same calls, same seed, same bits."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -13,7 +12,7 @@ from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError, InputError, quote, suggest
 from rlfabric.models.config import MAX_STEPS
 from rlfabric.models.entropy.source import blocking_fault
-from rlfabric.models.layout import Array, Record, pack, record
+from rlfabric.models.layout import Array, Record, record
 from rlfabric.models.registers import in_range
 
 
@@ -21,6 +20,7 @@ class Driver:
     """A design on a back end, set up for the start of a run.
 
     State is read and written by the names in the register map, as the gateware's integers.
+    `simulated` is false only for a physical board.
     Without `reset`, a board is left as it is found. `close` gives its port back, as does `with`.
     """
 
@@ -36,6 +36,7 @@ class Driver:
         if isinstance(backend, str):
             backend = open_backend(design, backend, port, baud)
         self._design, self._backend = design, backend
+        self.simulated = backend.simulated
         self._first_cycles = [0] * design.config.lanes
         try:
             if reset or not isinstance(backend, BoardBackend):
@@ -120,10 +121,12 @@ class Driver:
 
     def state_sha256(self, lane: int = 0) -> str:
         """A hash of every bit of a lane's state."""
-        total = hashlib.sha256()
-        for field in self._design.config.registers.state:
-            total.update(pack(field.layout, self.read(field.name, lane)).tobytes())
-        return total.hexdigest()
+        return self._design.config.registers.sha256(partial(self.read, lane=lane))
+
+    def state(self, lane: int = 0) -> dict[str, Array]:
+        """All of a lane's state, by name."""
+        fields = self._design.config.registers.state
+        return {field.name: self.read(field.name, lane) for field in fields}
 
     def _state_name(self, name: str) -> str:
         names = [field.name for field in self._design.config.registers.state]

@@ -34,7 +34,7 @@ class _Top(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, core = Module(), self._core
-        m.submodules.system = system = System(core)
+        m.submodules.system = system = System(core, virtual=True)
         m.d.comb += [
             system.rate.eq(FASTEST_RATE),
             system.rx.eq(self.rx),

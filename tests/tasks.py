@@ -4,12 +4,18 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete
 
+SIDES = "tests.tasks:Sides-v0"
+AGENT = {"algorithm": "a2c", "hidden": [9, 6], "gamma": 0.5, "actor_rate": 1 / 16, "n_steps": 2}
 SPACES = {
     "box": Box(-5.0, 15.0, (2, 1)),
     "unbounded": Box(-np.inf, np.inf, (2, 1)),
     "dict": Dict({"side": Discrete(2)}),
     "image": Box(0, 255, (84, 84), np.uint8),
 }
+
+
+def sides(**options):
+    return {"env": {"gymnasium": SIDES, "options": options}, "agent": AGENT}
 
 
 class Sides(gymnasium.Env):

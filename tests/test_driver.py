@@ -3,7 +3,7 @@ import pytest
 
 import rlfabric
 from rlfabric import Driver, InputError
-from rlfabric.commands.train import run_unobserved
+from rlfabric.commands.stepping import run_unobserved
 from rlfabric.sim.compiled import CompiledCore
 from rlfabric.spec.locate import examples
 from tests.problems import CONTROL_EXAMPLES, load_table, slow_but

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.entropy.sampler import Sampler
@@ -34,18 +34,22 @@ class CheckedLattice(wiring.Component):
         passed, failed: Every channel has been sampled for its tests, and one has failed.
         tested: The raw word that holds the channels under test, `latency` - 1 cycles after `step`,
             and whether the lattice was then known to be healthy.
+        window: The aligned `window_words` around that word, `window_delay` cycles after `step`.
+        hold: Keeps the tiles of that window at zero.
 
     A `lead` gives a large lattice time to route the choice of word across the chip.
     """
 
-    def __init__(self, config: LatticeConfig, *, lead: int = 0) -> None:
-        self._config, self._lead = config, lead
+    def __init__(self, config: LatticeConfig, *, lead: int = 0, window_words: int = 1) -> None:
+        self._config, self._lead, self._window_words = config, lead, window_words
         fields = {field.name: field for field in config.fields()}
         self._sampler = Sampler(config, fields.pop("stand_in"))
         self._registers = {name: Register(field) for name, field in fields.items()}
         self.stored: list[Stored] = [self._sampler, *self._registers.values()]
-        self._gate_levels = -(-((config.words - 1) // _FIRST_GATE_WORDS).bit_length() // 2)
-        self.latency = lead + self._gate_levels + 6
+        self._windows = -(-config.words // window_words)
+        self._gate_levels = -(-((self._windows - 1) // _FIRST_GATE_WORDS).bit_length() // 2)
+        self.window_delay = lead + self._gate_levels + 1
+        self.latency = self.window_delay + (window_words > 1) + 5
         tested = {"raw": WORD, "healthy": FLAG}
         super().__init__(
             {
@@ -56,6 +60,8 @@ class CheckedLattice(wiring.Component):
                 "failed": Out(1),
                 "pinned": Out(1),
                 "tested": Out(flow(tested)),
+                "window": Out(stream.Signature(window_words * WORD.width, always_ready=True)),
+                "hold": In(1),
             }
         )
 
@@ -66,6 +72,8 @@ class CheckedLattice(wiring.Component):
             m.submodules[name] = register
         m.d.comb += [
             sampler.enable.eq(self._registers["lattice_enable"].value),
+            sampler.hold.eq(self.hold),
+            sampler.held.eq(self._window_tiles()),
             self.started.eq(sampler.started),
             self.passed.eq(self._registers["health_passed"].value),
             self.failed.eq(self._registers["health_failed"].value),
@@ -84,6 +92,18 @@ class CheckedLattice(wiring.Component):
     def _group_bits(self) -> int:
         """Of a position, the low bits that choose channels within a word."""
         return (WORD.width // self._config.monitors - 1).bit_length()
+
+    def _window_of(self, position: Value) -> Value:
+        return position[self._group_bits + self._window_words.bit_length() - 1 :]
+
+    def _window_tiles(self) -> Value:
+        window = self._window_of(self._registers["health_position"].value)
+        nodes, size = self._config.tile.nodes, self._window_words * WORD.width
+        firsts = range(0, self._config.channels, nodes)
+        return Cat(
+            window.matches(*range(c // size, min((c + nodes - 1) // size + 1, self._windows)))
+            for c in firsts
+        )
 
     def _scan(self, m: Module, pipe: Pipeline) -> None:
         position, sample, passed = (
@@ -107,13 +127,15 @@ class CheckedLattice(wiring.Component):
         ]
 
     def _select(self, m: Module, pipe: Pipeline) -> None:
-        """Zero every word but one, and OR them all together."""
+        """Zero every window but one, and OR them all together."""
         # Decoded early and in one place, each choice crosses the chip on a wire of its own.
         pipe.advance(min(self._lead, 1))
-        index, chosen = pipe["position"][self._group_bits :], self._lead - pipe.stage
+        index, chosen = self._window_of(pipe["position"]), self._lead - pipe.stage
+        count, sampled = self._window_words, self._sampler.words
+        windows = [Cat(sampled[first : first + count]) for first in range(0, len(sampled), count)]
         words = [
-            word & delayed(m, index == number, chosen).replicate(len(word))
-            for number, word in enumerate(self._sampler.words)
+            window & delayed(m, index == number, chosen).replicate(len(window))
+            for number, window in enumerate(windows)
         ]
         pipe.advance(chosen)
         m.d.comb += self._sampler.take.eq(pipe["valid"])
@@ -122,7 +144,10 @@ class CheckedLattice(wiring.Component):
             words = [delayed(m, reduce(or_, group)) for group in groups]
 
         pipe.advance(1 + self._gate_levels)
-        [pipe["raw"]] = words
+        m.d.comb += [self.window.valid.eq(pipe["valid"]), self.window.payload.eq(*words)]
+        within = pipe["position"][self._group_bits :][: count.bit_length() - 1]
+        pipe["raw"] = self.window.payload.word_select(within, WORD.width)
+        pipe.advance(count > 1)
         group = pipe["position"][: self._group_bits]
         pipe["bits"] = pipe["raw"].word_select(group, self._config.monitors)
         pipe["at_last"] = pipe["position"] == self._config.positions - 1

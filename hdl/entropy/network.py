@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from amaranth import Cat, ClockDomain, Instance, Module, Signal, Value
+from amaranth import Cat, ClockDomain, Instance, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -52,6 +52,8 @@ class Lattice(wiring.Component):
     Ports:
         enable: Starts one more tile every `TILE_START_CYCLES`, or stops them all.
         started: Every tile has been running for that long.
+        hold, held: The first keeps at zero the tiles that the second marks. They start again a
+            fixed number of cycles after it falls.
         take: Unused, since each cycle has a new sample. The stand-in needs it.
         words: The channels, synchronised.
     """
@@ -78,7 +80,13 @@ class Lattice(wiring.Component):
         m.domains.tiles = domain = ClockDomain(reset_less=True, local=True)
         m.d.comb += domain.clk.eq(delayed(m, timer[2]))
         # That clock rises three cycles after `ticks` does, which gives it time to cross the chip.
-        m.d.tiles += network.enable.eq(Cat(ticks > tile for tile in range(config.tiles)))
+        running = Cat(ticks > tile for tile in range(config.tiles))
+        # The end of a hold sets that clock's phase, and only then lets the tiles go.
+        holding = Signal()
+        m.d.sync += holding.eq(self.hold)
+        with m.If(holding & ~self.hold):
+            m.d.sync += timer.eq(0)
+        m.d.tiles += network.enable.eq(Mux(delayed(m, holding, 2), running & ~self.held, running))
 
         for number, word in enumerate(self.words):
             first = number * len(word)
@@ -89,4 +97,5 @@ class Lattice(wiring.Component):
 
 def sampler_ports(config: LatticeConfig) -> dict[str, wiring.Member]:
     words = Out(WORD.width).array(config.words)
-    return {"enable": In(1), "started": Out(1), "take": In(1), "words": words}
+    inputs = {"enable": In(1), "take": In(1), "hold": In(1), "held": In(config.tiles)}
+    return {**inputs, "started": Out(1), "words": words}

@@ -2,10 +2,11 @@
 
 from amaranth import Module, Mux
 
+from rlfabric.hdl.entropy.capture import Capture
 from rlfabric.hdl.entropy.health import CheckedLattice, folded
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.pipeline import Pipeline
-from rlfabric.hdl.storage import Log, Register
+from rlfabric.hdl.storage import Register
 from rlfabric.models.entropy.config import Correction
 from rlfabric.models.entropy.recorder import RecorderConfig
 
@@ -17,19 +18,31 @@ class RecorderKernel(Kernel):
 
     def __init__(self, config: RecorderConfig) -> None:
         self._config, registers = config, config.registers
-        self._lattice = CheckedLattice(config.source, lead=_LEAD)
+        self._lattice = CheckedLattice(
+            config.source, lead=_LEAD, window_words=config.capture.window_words
+        )
         self._entropy = Register(registers["entropy"])
-        self._log = Log(registers["capture"], registers["captured"])
-        stored = [*self._lattice.stored, self._entropy, self._log, self._log.count]
-        super().__init__(config, stored=stored, latency=self._lattice.latency + 1)
+        self._restart = Register(registers["lattice_restart"])
+        self._capture = Capture(config.capture)
+        stored = [*self._lattice.stored, self._entropy, self._restart, *self._capture.stored]
+        latency = max(self._lattice.latency + 1, self._lattice.window_delay + self._capture.latency)
+        super().__init__(config, stored=stored, latency=latency)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.lattice = lattice = self._lattice
         m.submodules.entropy = self._entropy
-        m.submodules.log = self._log
+        m.submodules.restart = restart = self._restart
+        m.submodules.capture = capture = self._capture
         tested, corrected = lattice.tested.payload, self._config.source.correction is Correction.XOR
-        m.d.comb += [lattice.step.eq(self.step.valid), self.blocked.eq(~lattice.started)]
+        m.d.comb += [
+            lattice.step.eq(self.step.valid),
+            self.blocked.eq(~lattice.started),
+            restart.update.eq(self.step.valid),
+            lattice.hold.eq(restart.value),
+            capture.valid.eq(lattice.window.valid),
+            capture.window.eq(lattice.window.payload),
+        ]
         pipe = Pipeline(m, lattice.tested.valid)
         pipe["tested"] = tested
         pipe["entropy"] = Mux(tested.healthy, folded(tested.raw) if corrected else tested.raw, 0)
@@ -39,8 +52,6 @@ class RecorderKernel(Kernel):
         m.d.comb += [
             self._entropy.next.eq(pipe["entropy"]),
             self._entropy.update.eq(pipe["valid"]),
-            self._log.put.eq(pipe["valid"]),
-            self._log.given.eq(pipe["tested"].raw),
             shown.valid.eq(pipe["valid"]),
             shown.payload.raw.eq(pipe["tested"].raw),
             shown.payload.entropy.eq(pipe["entropy"]),

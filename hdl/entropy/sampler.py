@@ -10,6 +10,8 @@ from rlfabric.hdl.storage import host_port
 from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.registers import Field
 
+_INPUTS = "enable", "take", "hold", "held"
+
 
 class Sampler(wiring.Component):
     """Has the ports of `Lattice`. `field` is the stand-in's state: a lattice reads it as zero."""
@@ -26,8 +28,7 @@ class Sampler(wiring.Component):
             m.submodules.stand_in = source = StandIn(self._config, self.field)
             wiring.connect(m, wiring.flipped(self.host), source.host)
         m.d.comb += [
-            source.enable.eq(self.enable),
-            source.take.eq(self.take),
+            *(getattr(source, name).eq(getattr(self, name)) for name in _INPUTS),
             self.started.eq(source.started),
             *(mine.eq(word) for mine, word in zip(self.words, source.words, strict=True)),
         ]

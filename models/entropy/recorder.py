@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlfabric.models.config import Config, Probe, State
+from rlfabric.models.entropy.capture import Capture, CaptureConfig, keep
 from rlfabric.models.entropy.config import WINDOW, Correction, LatticeConfig
 from rlfabric.models.entropy.health import Health, folded, inspect
 from rlfabric.models.entropy.stand_in import Sampler, sample
@@ -19,7 +20,7 @@ from rlfabric.models.registers import Field
 @dataclass(frozen=True, kw_only=True, eq=False)
 class RecorderConfig(Config):
     source: LatticeConfig
-    capture_depth: int = 512
+    capture: CaptureConfig
     autostart: bool = False
 
     @property
@@ -31,15 +32,14 @@ class RecorderConfig(Config):
         return Bits(WORD.width // 2) if self.source.correction is Correction.XOR else WORD
 
     def structure(self) -> dict[str, Any]:
-        return {"lattice": self.source.structure()}
+        return {"lattice": self.source.structure(), "capture_channels": self.capture.channels}
 
     def fields(self) -> list[Field]:
-        count = Bits(self.capture_depth.bit_length())
         return [
             *self.source.fields(),
             Field("entropy", self.word, "The word under test, corrected. Zero unless healthy"),
-            Field("capture", WORD, "Raw samples of the word under test", (self.capture_depth,)),
-            Field("captured", count, "Entries of `capture` that are filled. Write 0 to refill it"),
+            *self.capture.fields(),
+            Field("lattice_restart", FLAG, "Holds the window's tiles at zero until the next step"),
         ]
 
     def settings(self, lane: int) -> State:
@@ -59,10 +59,18 @@ class RecorderConfig(Config):
         # A window that is half over with a count just short of the cutoff must soon fail.
         doomed = {"matches": source.proportion_cutoff - 9}
         monitor = f"monitor{rng.integers(source.monitors)}"
+
+        def narrowed(halvings: int) -> State:
+            first = int(rng.integers(self.capture.channels))
+            return {"capture_halvings": halvings, "capture_first": first, "lattice_restart": 1}
+
+        most = self.capture.most_halvings
+        pinned = {"health_pinned": 1, "health_passed": 1, "capture_skip": 2}
         return {
-            "the end of a pass": last,
-            "pinned to the last word": last | {"health_pinned": 1, "health_passed": 1},
+            "the end of a pass": last | narrowed(1),
+            "pinned to the last word": last | pinned | narrowed(int(rng.integers(2, most))),
             "a failing channel": {
+                **narrowed(most),
                 "health_position": int(rng.integers(source.positions - 1)),
                 "health_sample": WINDOW // 2,
                 "health_passed": 1,
@@ -76,25 +84,28 @@ class RecorderModel(Model):
 
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         source = self.config.source
-        parts = Sampler.of(source, self), Health.of(source, self)
+        parts = (
+            Sampler.of(source, self),
+            Health.of(source, self),
+            Capture.of(self.config.capture, self),
+        )
+        self.state["lattice_restart"][...] = 0
         corrected = source.correction is Correction.XOR
-        _record(*parts, corrected, steps, self.state["capture"], trace["sample"])
+        _record(*parts, corrected, steps, trace["sample"])
 
 
 @compiled
 def _record(
-    sampler: Sampler, health: Health, corrected: bool, steps: int, capture: Array, shown: Array
+    sampler: Sampler, health: Health, capture: Capture, corrected: bool, steps: int, shown: Array
 ) -> None:
     registers = health.scalars[0]
     for step in range(steps):
         passed = registers["health_passed"]
         sample(sampler)
+        keep(capture, sampler.words, registers["health_position"] * len(health.monitors))
         raw = inspect(health, sampler.words)
         healthy = passed and not registers["health_failed"]
         registers["entropy"] = (folded(raw) if corrected else raw) if healthy else np.uint64(0)
-        if registers["captured"] < len(capture):
-            capture[registers["captured"]] = raw
-            registers["captured"] += 1
         if len(shown):
             probe = shown[step]
             probe["raw"], probe["entropy"], probe["healthy"] = raw, registers["entropy"], healthy

@@ -46,8 +46,8 @@ class Statistics:
     period: int | None
 
 
-def analyse(bits: Array) -> Statistics:
-    """`bits` has one row for each sample, and one column for each channel."""
+def analyse(bits: Array, burst_starts: Array | None = None) -> Statistics:
+    """`bits` has a row for each sample, and a column for each channel. No lag spans two bursts."""
     samples, channels = bits.shape
     shares = bits.mean(axis=0)
     spread = np.sqrt(shares * (1 - shares))
@@ -55,12 +55,7 @@ def analyse(bits: Array) -> Statistics:
     scaled = bits.astype(np.float32)
     scaled -= shares
     scaled /= np.where(spread, spread, np.inf)
-    lagged = np.array(
-        [
-            np.einsum("sc,sc->c", scaled[lag:], scaled[:-lag]) / (samples - lag)
-            for lag in range(1, LAGS + 1)
-        ]
-    )
+    lagged, pairs = _autocorrelations(scaled, burst_starts)
     matrix, pair, correlation = _cross_correlations(scaled)
     channel, (lag, lagging) = _worst(shares - 0.5), _worst(lagged)
     error = samples**-0.5
@@ -71,13 +66,26 @@ def analyse(bits: Array) -> Statistics:
         cross_correlations=matrix,
         bias=_finding(shares[channel] - 0.5, channel, error / 2, channels),
         autocorrelation=_finding(
-            lagged[lag, lagging], (lag + 1, lagging), (samples - LAGS) ** -0.5, lagged.size
+            lagged[lag, lagging], (lag + 1, lagging), pairs**-0.5, lagged.size
         ),
         cross_correlation=_finding(correlation, pair, error, channels * (channels - 1) // 2),
         min_entropy=float(min_entropies(bits).min()),
         stuck=np.flatnonzero(spread == 0).tolist(),
         period=_period(bits),
     )
+
+
+def _autocorrelations(scaled: Array, burst_starts: Array | None) -> tuple[Array, int]:
+    """By lag and channel, and the fewest pairs behind any. A lag that no burst holds has zeros."""
+    bursts = np.isin(np.arange(len(scaled)), [] if burst_starts is None else burst_starts).cumsum()
+    lagged, fewest = np.zeros((LAGS, scaled.shape[1])), len(scaled)
+    for lag in range(1, LAGS + 1):
+        spanning = np.flatnonzero(bursts[lag:] != bursts[:-lag])
+        if pairs := len(scaled) - lag - len(spanning):
+            total = np.einsum("sc,sc->c", scaled[lag:], scaled[:-lag])
+            total -= np.einsum("sc,sc->c", scaled[spanning + lag], scaled[spanning])
+            lagged[lag - 1], fewest = total / pairs, pairs
+    return lagged, fewest
 
 
 def min_entropies(bits: Array) -> Array:

@@ -7,13 +7,15 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import build, export, summaries, verify
+from rlfabric.cli import bench, build, export, summaries, verify
 from rlfabric.cli.options import (
     OUT,
+    Baud,
     Board,
     Clock,
     Json,
     Out,
+    Port,
     Result,
     Seed,
     Set,
@@ -38,6 +40,7 @@ def run(
     spec: Spec,
     board: Board = "icebreaker",
     clock: Clock = None,
+    baud: build.Baud = None,
     steps: Steps = None,
     seed: Seed = None,
     pairs: Set = None,
@@ -45,9 +48,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Verify, train, build, record, and print the comparison table."""
-    call = deferred(
-        "run", spec, pairs, board=board, clock_mhz=clock, steps=steps, seed=seed, out=out
-    )
+    target = {"board": board, "clock_mhz": clock, "baud": baud}
+    call = deferred("run", spec, pairs, steps=steps, seed=seed, out=out, **target)
 
     def summary(result: Result) -> str:
         steps = verify.summary(result["verify"]), summaries.train(result["train"])
@@ -59,16 +61,27 @@ def run(
 
 app.command()(verify.verify)
 app.command()(build.build)
+app.command()(build.program)
 app.command()(export.export)
+app.command()(bench.serve)
+app.command()(bench.capture)
 
 
 @app.command()
 def train(
     spec: Spec,
-    backend: Annotated[str, Option(metavar="NAME", help="verilator or model.")] = "verilator",
+    backend: Annotated[
+        str, Option(metavar="NAME", help="verilator, model or board.")
+    ] = "verilator",
+    port: Port = None,
+    baud: Baud = None,
     steps: Steps = None,
     seed: Seed = None,
     stop_at: Annotated[str | None, Option(metavar="N", help="Stop within the schedules.")] = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the run here, not in the output folder.")
+    ] = None,
+    resume: Annotated[Path | None, Option(metavar="FILE", help="Go on from a checkpoint.")] = None,
     reference: Annotated[
         bool, Option("--reference", help="Run the floating-point reference beside an actor-critic.")
     ] = False,
@@ -83,9 +96,16 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train, score the policy and draw the plots."""
-    length = {"steps": steps, "seed": seed, "stop_at": stop_at}
+    length = {
+        "steps": steps,
+        "seed": seed,
+        "stop_at": stop_at,
+        "checkpoint": checkpoint,
+        "resume": resume,
+    }
+    where = {"backend": backend, "port": port, "baud": baud}
     learner = {"reference": reference, "weights": weights, "inference": inference}
-    call = deferred("train", spec, pairs, backend=backend, out=out, **length, **learner)
+    call = deferred("train", spec, pairs, out=out, **where, **length, **learner)
     show(call, summaries.train, as_json)
 
 
@@ -132,7 +152,9 @@ def bandit(
     plays: Annotated[
         str | None, Option(metavar="T", help="In each run. By default 100 for each arm.")
     ] = None,
-    backend: Annotated[str, Option(metavar="NAME", help="model or verilator.")] = "model",
+    backend: Annotated[str, Option(metavar="NAME", help="model, verilator or board.")] = "model",
+    port: Port = None,
+    baud: Baud = None,
     seed: Seed = None,
     pairs: Set = None,
     out: Out = OUT,
@@ -140,7 +162,14 @@ def bandit(
 ) -> None:
     """Measure how soon a rule finds the best arm of a bandit, and its regret."""
     problem = {"arms": arms, "probabilities": probabilities, "seed": seed}
-    study = {"rule": rule or [], "runs": runs, "plays": plays, "backend": backend}
+    study = {
+        "rule": rule or [],
+        "runs": runs,
+        "plays": plays,
+        "backend": backend,
+        "port": port,
+        "baud": baud,
+    }
     show(deferred("bandit", spec, pairs, out=out, **problem, **study), summaries.bandit, as_json)
 
 

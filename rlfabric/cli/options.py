@@ -27,6 +27,8 @@ Board = Annotated[
 Clock = Annotated[float | None, Option(metavar="MHZ", help="Instead of the fastest that closes.")]
 Steps = Annotated[str | None, Option(metavar="N", help="Steps for each lane: sets train.steps.")]
 Seed = Annotated[str | None, Option(metavar="S", help="Sets train.seed.")]
+Port = Annotated[str | None, Option(metavar="PATH", help="The board's serial port.")]
+Baud = Annotated[str | None, Option(metavar="N", help="By default the usual rates are tried.")]
 OUT = Path("build")
 
 

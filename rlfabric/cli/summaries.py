@@ -49,7 +49,7 @@ def _tensors(lane: Result) -> list[str]:
 
 def train(result: Result) -> str:
     cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
-    lines = [f"Trained on {result['backend']} (simulated): {result['steps']:,} steps{cycles}."]
+    lines = ["Trained on {backend} ({provenance}): {steps:,} steps{0}.".format(cycles, **result)]
     for lane in result["lanes"]:
         lines.append(f"  seed {lane['seed']}: {_figures(lane)}")
         if lane["reference"]:
@@ -79,7 +79,7 @@ def entropy(result: Result) -> str:
 
 
 def bandit(result: Result) -> str:
-    lines = [f"Means of {result['runs']:,} runs on shuffled arms (simulated):"]
+    lines = [f"Means of {result['runs']:,} runs on shuffled arms ({result['provenance']}):"]
     for each in result["results"]:
         reached = f"after {each['plays_to_95']:,} plays" if each["plays_to_95"] else "never"
         text = "  {rule}, {arms:,} arms: 95 % correct {0}, regret {regret:,.1f} at {plays:,} plays"

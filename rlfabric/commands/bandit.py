@@ -6,14 +6,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rlfabric.backends import BACKENDS
+from rlfabric.backends import Port, check_backend
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.bandit_runs import Experiment
 from rlfabric.designs.bandit_plots import plot_curves, plot_scaling
 from rlfabric.designs.design import Design
 from rlfabric.designs.registry import load
+from rlfabric.driver import Driver
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.ground.figure import Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically, write_csv
 from rlfabric.models.bandit.baselines import BASELINES
 from rlfabric.models.bandit.config import MAX_ARMS, BernoulliConfig
@@ -40,6 +42,8 @@ def bandit(
     runs: int | str = 200,
     plays: int | str | None = None,
     backend: str = "model",
+    port: Port = None,
+    baud: int | str | None = None,
     seed: int | str | None = None,
     settings: Settings = None,
     out: Folder = "build",
@@ -49,16 +53,22 @@ def bandit(
     Give one of `spec`, `arms` and `probabilities`, which is a file or the numbers themselves.
     """
     folder, rules = output_folder(out), _rules(rule)
-    if backend not in BACKENDS:
-        raise InputError(f"no back end is named {quote(backend)}; {suggest(backend, BACKENDS)}")
+    check_backend(backend, port, baud)
     runs = count("--runs", runs, limit=MAX_RUNS)
     designs = [design_of(each, settings, seed=seed) for each in _specs(spec, arms, probabilities)]
-    experiments = [_experiment(design, runs, plays) for design in designs]
-    curves, results = [], []
+    if port and len(designs) > 1:
+        raise InputError("a board holds one number of arms; give only that to --arms")
+    experiments = [_experiment(design, runs, plays, built=bool(port)) for design in designs]
+    curves, results, simulated = [], [], True
     for name in rules:
         for experiment in experiments:
-            curves.append(curve := experiment.curve(name, backend))
-            results.append(_summary(experiment, name, curve))
+            if name in BASELINES:
+                curves.append(experiment.baseline(name))
+            else:
+                with Driver(experiment.design, backend, port=port, baud=baud) as driver:
+                    curves.append(experiment.machine(driver, backend))
+                simulated = driver.simulated
+            results.append(_summary(experiment, name, curves[-1]))
 
     reached = _reached(results)
     fits = {
@@ -76,9 +86,10 @@ def bandit(
     result = {
         **results[len(experiments) - 1],
         "backend": backend,
+        "provenance": str(Provenance.SIMULATED if simulated else Provenance.MEASURED),
         "seed": designs[0].config.seed,
         "reward_delay": experiments[0].config.agent.delay,
-        "lattice_stand_in": designs[0].simulated_entropy,
+        "lattice_stand_in": designs[0].simulated_entropy if simulated else None,
         "results": results,
         "fits": {name: asdict(fit) for name, fit in fits.items()},
         "files": {name: str(path) for name, path in files.items()},
@@ -117,8 +128,9 @@ def _specs(
         yield from ({"env": {"bandit": {"arms": size}}} for size in sorted(sizes))
 
 
-def _experiment(design: Design, runs: int, plays: int | str | None) -> Experiment:
-    """The design, set to repeat runs on one lane, with a checkpoint at every play if it can be."""
+def _experiment(design: Design, runs: int, plays: int | str | None, *, built: bool) -> Experiment:
+    """The design, set to repeat runs. Unless its gateware is already `built`, it has one lane, and
+    a checkpoint at every play if it can."""
     config = design.config
     if not isinstance(config, BernoulliConfig):
         raise InputError(
@@ -135,7 +147,8 @@ def _experiment(design: Design, runs: int, plays: int | str | None) -> Experimen
             "all; lower --runs or --plays"
         )
     checkpoints = min(1 << (plays - 1).bit_length(), MAX_CHECKPOINTS)
-    changes = {"train.run_length": plays, "hardware.checkpoints": checkpoints, "hardware.lanes": 1}
+    shape = {} if built else {"hardware.checkpoints": checkpoints, "hardware.lanes": 1}
+    changes = {"train.run_length": plays, **shape}
     return Experiment(load(design.spec, settings=changes), runs)
 
 

@@ -24,19 +24,15 @@ class Experiment:
         assert isinstance(self.design.config, BernoulliConfig)
         return self.design.config
 
-    def curve(self, rule: str, backend: str) -> Curve:
-        """A baseline has no gateware, and so no back end."""
-        return self._baseline(rule) if rule in BASELINES else self._machine(backend)
-
-    def _machine(self, backend: str) -> Curve:
+    def machine(self, driver: Driver, backend: str) -> Curve:
         """The machine restarts and scores itself. The host only moves the arms between runs."""
-        config, driver = self.config, Driver(self.design, backend)
+        config = self.config
         for probabilities in self._shuffles(f"{self.design.algorithm} on {backend}"):
             driver.write("rates", encode_rates(probabilities))
             driver.run(config.run_length + config.rest_steps)
         return read_curve(config, driver.read)
 
-    def _baseline(self, rule: str) -> Curve:
+    def baseline(self, rule: str) -> Curve:
         config = self.config
         plays = checkpoint_plays(config.run_length, config.stride)
         correct, regret = np.zeros((2, len(plays)))

@@ -12,7 +12,7 @@ from rlfabric.boards.board import Board
 from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
-from rlfabric.commands.train import advance
+from rlfabric.commands.stepping import advance
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.figure import Figure, Provenance

@@ -1,6 +1,5 @@
 """`rlfabric entropy`."""
 
-import io
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from rlfabric.boards.lattice import read_delays
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of, within
 from rlfabric.designs.design import Design
 from rlfabric.designs.entropy_plots import statistics_plot
+from rlfabric.ground.arrays import write_arrays
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError
 from rlfabric.ground.figure import Provenance
@@ -23,7 +23,7 @@ from rlfabric.models.entropy.statistics import MIN_SAMPLES, Statistics, analyse
 from rlfabric.models.entropy.timing import MAX_SAMPLES, Delays, sample_lattice
 from rlfabric.models.layout import Array
 from rlfabric.spec.locate import Spec
-from rlfabric.spec.samples import MAX_BITS, SUFFIXES, read_samples
+from rlfabric.spec.samples import FORMAT_VERSION, MAX_BITS, SUFFIXES, read_samples
 
 _SETTLING_PS = 1_000_000
 _DIVERGENCE_TIMES_PS = np.arange(0, 400_001, 500)
@@ -37,6 +37,7 @@ class _Sampled:
     bits: Array
     about: Result
     divergence: tuple[Array, Array] | None = None
+    burst_starts: Array | None = None
 
 
 def entropy(
@@ -89,14 +90,15 @@ def entropy(
 
 
 def _captured(path: Path) -> _Sampled:
-    bits = read_samples(path)
-    if len(bits) < MIN_SAMPLES:
+    samples = read_samples(path)
+    if len(bits := samples.bits) < MIN_SAMPLES:
         raise InputError(
             f"{path}: has {len(bits)} samples, and the tests need {MIN_SAMPLES} or more; "
             "rows are samples and columns are channels"
         )
-    unknown = "provenance", "delays", "clock_mhz", "jitter_ps", "mismatch_ps", "skew_ps"
-    return _Sampled(path.stem, bits, dict.fromkeys(unknown))
+    unknown = dict.fromkeys(("delays", "jitter_ps", "mismatch_ps", "skew_ps"))
+    about = {"provenance": samples.provenance, "clock_mhz": samples.clock_mhz, **unknown}
+    return _Sampled(path.stem, bits, about, burst_starts=samples.burst_starts)
 
 
 def _delays(
@@ -152,7 +154,7 @@ def _faults(found: Statistics) -> list[str]:
 
 
 def _report(sampled: _Sampled, folder: Path) -> Result:
-    bits, found = sampled.bits, analyse(sampled.bits)
+    bits, found = sampled.bits, analyse(sampled.bits, sampled.burst_starts)
     faults, parted_ns = _faults(found), None
     if sampled.divergence:
         times, differing = sampled.divergence
@@ -169,11 +171,12 @@ def _report(sampled: _Sampled, folder: Path) -> Result:
     }
     folder /= f"{slug(sampled.name)}-entropy-{digest([bits.tobytes()])[:8]}"
     title = f"{sampled.name}, {'simulated' if sampled.divergence else 'captured bits'}"
-    archive = io.BytesIO()
-    np.savez_compressed(archive, bits=bits, format_version=1)
+    arrays = {"bits": bits, "format_version": FORMAT_VERSION}
+    if sampled.burst_starts is not None:
+        arrays["burst_starts"] = sampled.burst_starts
     files = {
         "plot": statistics_plot(folder / "entropy.png", title, bits, found, sampled.divergence),
-        "bits": write_atomically(folder / "bits.npz", archive.getvalue()),
+        "bits": write_arrays(folder / "bits.npz", arrays),
         "results": folder / "entropy.json",
     }
     result = {

@@ -3,7 +3,8 @@
 from rlfabric.boards.fit import check_config
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
 from rlfabric.commands.build import BoardName, Target, build_and_record
-from rlfabric.commands.train import run_unobserved, train
+from rlfabric.commands.stepping import run_unobserved
+from rlfabric.commands.train import train
 from rlfabric.commands.verify import verify
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError

@@ -1,25 +1,24 @@
 """`rlfabric train`."""
 
 import json
-import os
-from collections.abc import Iterator, Sequence
-from functools import partial
+import shlex
+import time
 from pathlib import Path
 
-import numpy as np
-
+from rlfabric.backends import Port, check_backend
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
-from rlfabric.designs.design import Design, Host
+from rlfabric.commands.training import Training
+from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
-from rlfabric.ground.files import output_folder, write_atomically
+from rlfabric.ground.errors import InputError, LinkError
+from rlfabric.ground.figure import Provenance
+from rlfabric.ground.files import output_file, output_folder, user_path, write_atomically
 from rlfabric.ground.progress import notify, task
-from rlfabric.models.config import Config
-from rlfabric.models.layout import Array
+from rlfabric.spec.checkpoint import Checkpoint, write_checkpoint
 from rlfabric.spec.locate import Spec
 
-_INTERVALS = 64
-# Pausing costs a drain of the pipeline, and statistics must be read before they wrap.
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 4096, 1 << 20
+_SAVE_AFTER_S = 1
+_TRAINING_PER_SAVING = 20  # in time
 _ALWAYS_REPORTED = (
     "saturations",
     "mean_return",
@@ -37,9 +36,13 @@ def train(
     spec: Spec | Design,
     *,
     backend: str = "verilator",
+    port: Port = None,
+    baud: int | str | None = None,
     steps: int | str | None = None,
     seed: int | str | None = None,
     stop_at: int | str | None = None,
+    checkpoint: str | Path | None = None,
+    resume: str | Path | None = None,
     reference: bool = False,
     weights: str | Path | None = None,
     inference: bool = False,
@@ -48,45 +51,51 @@ def train(
 ) -> Result:
     """Train, score and plot. `steps` sets the schedules' horizon, and `stop_at` stops within it.
 
+    The run is saved in `checkpoint` as it goes, and `resume` takes up such a file.
     An actor-critic can start from saved `weights`, keep them as they are for `inference`, and
     have its floating-point `reference` run beside it.
     """
+    check_backend(backend, port, baud)
     folder, changes = output_folder(out), dict(settings or {})
     if weights is not None:
-        changes["agent.weights"] = Path(os.path.expanduser(weights)).absolute()  # noqa: PTH111
+        changes["agent.weights"] = user_path(weights)
     if inference:
         changes |= {"agent.learning": False, "agent.exploring": False}
     design = design_of(spec, changes, steps=steps, seed=seed)
     config = design.config
     last = config.steps if stop_at is None else count("--stop-at", stop_at, limit=config.steps)
-    report, hosts = design.compared_report() if reference else design.report(), _hosts(design)
-    driver = Driver(design, backend)
-    if config.input and not hosts:
+    folder /= design.folder_name
+    saved = folder / "checkpoint.npz" if checkpoint is None else output_file(checkpoint)
+    report = design.compared_report() if reference else design.report()
+    training = Training(design, report)
+    if resume is not None:
+        if reference:
+            raise InputError("a checkpoint does not hold the reference; drop --reference")
+        training.resume(user_path(resume))
+        if training.steps > last:
+            raise InputError(f"{resume}: is at step {training.steps:,}, past --stop-at {last:,}")
+    if config.input and not training.hosts:
         notify("The environment is external, so seeded random inputs stand in for it")
 
-    with task(f"Training on {backend}", last) as show:
-        for done, outputs in advance(driver, config, last, hosts=hosts):
-            for lane, output in enumerate(outputs):
-                report.observe(lane, done, partial(driver.read, lane=lane), output)
-            show(done)
-
+    with Driver(design, backend, port=port, baud=baud) as driver:
+        ended = _take_steps(training, driver, last, saved, f"Training on {backend}")
     lanes = [
         {
             "seed": config.seed + lane,
-            "steps": int(driver.read("steps", lane)),
-            "cycles": driver.cycles(lane),
-            "state_sha256": driver.state_sha256(lane),
+            "steps": int(read("steps")),
+            "cycles": ended.header.cycles[lane],
+            "state_sha256": config.registers.sha256(read),
             **dict.fromkeys(_ALWAYS_REPORTED),
-            **report.finish(lane, partial(driver.read, lane=lane)),
+            **report.finish(lane, read),
         }
-        for lane in range(config.lanes)
+        for lane, read in enumerate(training.conclude(ended))
     ]
-    folder /= design.folder_name
-    files = report.save(folder) | {"results": folder / "train.json"}
+    files = report.save(folder) | {"checkpoint": saved, "results": folder / "train.json"}
     result = {
         "design_id": design.design_id,
         "backend": backend,
-        "lattice_stand_in": design.simulated_entropy,
+        "provenance": str(Provenance.SIMULATED if driver.simulated else Provenance.MEASURED),
+        "lattice_stand_in": design.simulated_entropy if driver.simulated else None,
         **lanes[0],
         "lanes": lanes,
         "files": {name: str(path) for name, path in files.items()},
@@ -95,42 +104,26 @@ def train(
     return result
 
 
-def advance(
-    driver: Driver,
-    config: Config,
-    steps: int,
-    interval: int | None = None,
-    *,
-    hosts: Sequence[Host] = (),
-) -> Iterator[tuple[int, list[Array | None]]]:
-    """Take `steps` steps in intervals. Yields the steps so far and each lane's new outputs."""
-    usual = min(max(config.steps // _INTERVALS, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
-    interval = interval or usual
-    rngs = [np.random.default_rng(config.seed + lane) for lane in range(config.lanes)]
-    for done in range(0, steps, interval):
-        length = min(interval, steps - done)
-        outputs: list[Array | None] = [None] * config.lanes
-        if hosts:
-            outputs = [
-                host(partial(driver.exchange, lane=lane), length) for lane, host in enumerate(hosts)
-            ]
-        elif config.has_streams:
-            for lane, rng in enumerate(rngs):
-                # A whole interval is drawn, so that stopping early does not change the inputs.
-                inputs = config.stimulus(interval, rng)[:length] if config.input else length
-                outputs[lane] = driver.exchange(inputs, lane)
-        else:
-            driver.run(length)
-        yield done + length, outputs
-
-
-def run_unobserved(design: Design, backend: str, steps: int) -> Driver:
-    """A driver that has taken the same steps as `train` would."""
-    driver = Driver(design, backend)
-    for _ in advance(driver, design.config, steps, hosts=_hosts(design)):
-        pass
-    return driver
-
-
-def _hosts(design: Design) -> list[Host]:
-    return [host for lane in range(design.config.lanes) if (host := design.host(lane))]
+def _take_steps(
+    training: Training, driver: Driver, last: int, path: Path, description: str
+) -> Checkpoint:
+    """Saves as often as costs little, so that whatever ends the run loses little of it."""
+    saved_at, due = None, time.monotonic() + _SAVE_AFTER_S
+    try:
+        with task(description, last) as show:
+            for steps in training.advance(driver, last):
+                show(steps)
+                if steps < last and (began := time.monotonic()) > due:
+                    write_checkpoint(path, training.checkpoint(driver))
+                    cost, saved_at = time.monotonic() - began, steps
+                    due = began + max(_SAVE_AFTER_S, _TRAINING_PER_SAVING * cost)
+        write_checkpoint(path, ended := training.checkpoint(driver))
+    except (LinkError, KeyboardInterrupt) as error:
+        if saved_at is None:
+            raise
+        advice = f"To carry on from step {saved_at:,}, add --resume {shlex.quote(str(path))}"
+        if isinstance(error, LinkError):
+            raise LinkError(f"{error}\n{advice}", {"checkpoint": str(path)}) from None
+        notify(advice)
+        raise
+    return ended

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from rlfabric.designs import precision
 from rlfabric.designs.design import Reader, Report
@@ -49,7 +50,9 @@ class _Lane:
     progress: Progress = field(default_factory=Progress)
     steps: int = 0
     clipped: dict[str, int] = field(default_factory=dict)  # by the host
-    reference: tuple[StreamReference, HostLoop, Progress] | None = None
+
+
+_HISTORY = TypeAdapter(list[_Lane])  # checkpoints store these names
 
 
 class ControlReport(Report):
@@ -58,10 +61,11 @@ class ControlReport(Report):
     def __init__(self, design: "ControlDesign", *, compare: bool) -> None:
         self._design, config = design, design.config
         self._lanes = [_Lane() for _ in range(config.lanes)]
-        for number, lane in enumerate(self._lanes if compare else ()):
-            seed = config.seed + number
+        self._references: dict[int, tuple[StreamReference, HostLoop, Progress]] = {}
+        for lane in range(config.lanes if compare else 0):
+            seed = config.seed + lane
             reference = design.method.reference(config.agent, seed=seed, steps=config.steps)
-            lane.reference = reference, design.host_loop(number), Progress()
+            self._references[lane] = reference, design.host_loop(lane), Progress()
         self._pool = None
         if design.task:
             limit = design.spec["env"]["max_steps"] or EVALUATION_STEPS
@@ -86,8 +90,8 @@ class ControlReport(Report):
         due = steps - max(seen.progress.greedy, default=0) >= self._spacing
         if due:
             self._check(lane, seen.progress, self._policy(read))
-        if seen.reference:
-            reference, loop, progress = seen.reference
+        if self._references:
+            reference, loop, progress = self._references[lane]
             progress.add_episodes(steps, loop.run(reference.exchange, taken)["return"])
             if due:
                 self._check(lane, progress, reference.greedy)
@@ -130,7 +134,7 @@ class ControlReport(Report):
 
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         design, seen = self._design, self._lanes[lane]
-        reference, loop, progress = seen.reference or (None, None, None)
+        reference, loop, progress = self._references.get(lane, (None, None, None))
         result: dict[str, Any] = {}
         if design.bundled:
             seen.clipped["observations"] = int(read(counter_of("observations")))
@@ -148,6 +152,12 @@ class ControlReport(Report):
         self._weights[lane] = precision.learnt_weights(design.config.agent, read)
         return result | precision.precision_results(lane, self._tensors[lane])
 
+    def history(self) -> Any:
+        return _HISTORY.dump_python(self._lanes, mode="json")
+
+    def restore(self, history: Any) -> None:
+        self._lanes = _HISTORY.validate_python(history)
+
     def save(self, folder: Path) -> dict[str, Path]:
         design = self._design
         files = precision.save(
@@ -159,12 +169,13 @@ class ControlReport(Report):
         from rlfabric.designs import plots
 
         lanes = []
-        for lane in self._lanes:
+        for number, lane in enumerate(self._lanes):
             curves = {"greedy_return": lane.progress.greedy}
             curves["exploring_return"] = lane.progress.exploring
-            if lane.reference:
-                curves["reference_greedy_return"] = lane.reference[2].greedy
-                curves["reference_exploring_return"] = lane.reference[2].exploring
+            if self._references:
+                floating = self._references[number][2]
+                curves["reference_greedy_return"] = floating.greedy
+                curves["reference_exploring_return"] = floating.exploring
             lanes.append(curves)
         title = f"{self._design.name}, {self._design.algorithm}"
         solved_at = self._design.spec["env"].get("solved_at")

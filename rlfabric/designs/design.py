@@ -45,6 +45,13 @@ class Report(ABC):
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         """The lane's results, as JSON."""
 
+    def history(self) -> Any:
+        """What it has observed, as JSON for a checkpoint."""
+        return None
+
+    def restore(self, history: Any) -> None:  # noqa: B027
+        """Take up a `history`."""
+
     def save(self, folder: Path) -> dict[str, Path]:
         """Write plots and tables, and return them by name."""
         return {}

@@ -35,6 +35,12 @@ class BiasReport(Report):
         words = outputs["word"]
         self._ones[lane] += [np.count_nonzero(words & 1 << b) for b in range(self._ones.shape[1])]
 
+    def history(self) -> Any:
+        return self._ones.tolist()
+
+    def restore(self, history: Any) -> None:
+        self._ones[...] = history
+
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         steps = int(read("steps"))
         return {

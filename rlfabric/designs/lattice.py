@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from rlfabric.designs.design import Design, Reader, Report
 from rlfabric.hdl.entropy.recorder import RecorderKernel
+from rlfabric.models.entropy.capture import CaptureConfig
 from rlfabric.models.entropy.recorder import RecorderConfig, RecorderModel
 from rlfabric.models.layout import Array
 from rlfabric.spec.document import Document
@@ -14,15 +15,16 @@ from rlfabric.spec.lattice import LatticeKeys, read_lattice, with_absolute_repla
 from rlfabric.spec.schema import Hardware, Integer, Section, Train, Truth, validate
 
 
-def _power_of_two(depth: int) -> int:
-    if depth.bit_count() != 1:
+def _power_of_two(size: int) -> int:
+    if size.bit_count() != 1:
         raise ValueError("is not a power of two")
-    return depth
+    return size
 
 
 class Lattice(LatticeKeys):
     channels: Annotated[Integer, Field(ge=2)] = 256
     capture_depth: Annotated[Integer, Field(ge=2, le=1 << 16), AfterValidator(_power_of_two)] = 512
+    capture_channels: Annotated[Integer, Field(ge=64, le=1024), AfterValidator(_power_of_two)] = 64
     autostart: Truth = False
 
 
@@ -63,7 +65,7 @@ def read_lattice_design(name: str | None, document: Document) -> Design:
     keys, filled = spec.lattice, spec.model_dump(mode="json", exclude_none=True)
     config = RecorderConfig(
         source=read_lattice(keys, document, ("lattice",), channels=keys.channels),
-        capture_depth=keys.capture_depth,
+        capture=CaptureConfig(depth=keys.capture_depth, channels=keys.capture_channels),
         autostart=keys.autostart,
         lanes=spec.hardware.lanes,
         **spec.train.model_dump(),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from rlfabric.designs.design import Reader, Report
 from rlfabric.designs.readout import Learnt, Readout
@@ -58,6 +59,9 @@ class _Lane:
     curves: Curves = field(default_factory=Curves)
 
 
+_HISTORY = TypeAdapter(list[_Lane])  # checkpoints store these names
+
+
 class LearningReport(Report):
     """For a learner whose environment is unknown, so that its policy cannot be scored."""
 
@@ -79,6 +83,12 @@ class LearningReport(Report):
         self._learnt[lane], own = self._readout.finish(lane, read)
         policy = self._learnt[lane].policy.tolist()
         return {"episodes": self._lanes[lane].episodes, "policy": policy, **own}
+
+    def history(self) -> Any:
+        return _HISTORY.dump_python(self._lanes, mode="json")
+
+    def restore(self, history: Any) -> None:
+        self._lanes = _HISTORY.validate_python(history)
 
     def save(self, folder: Path) -> dict[str, Path]:
         return self._readout.save(folder)

@@ -51,12 +51,15 @@ def _likely_encodings(data: bytes) -> list[str]:
 
 
 def write_atomically(path: Path, content: bytes | str) -> Path:
-    """Replace `path` in one step, so that no reader and no Ctrl-C finds half of it."""
+    """Replace `path` in one step, so that no reader, Ctrl-C or power cut leaves half of it."""
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            with draft.open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -79,17 +82,29 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     return write_atomically(path, csv_text(header, rows))
 
 
+def user_path(path: str | Path) -> Path:
+    """The absolute path of a file that a user names."""
+    if "\0" in str(path):
+        raise InputError(f"{quote(str(path))} is not the name of a file or a folder")
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (pathlib raises for ~nobody)
+
+
 def output_folder(path: str | Path) -> Path:
     """The absolute path of a folder that can be written. It is not made until it is needed."""
-    if "\0" in str(path):
-        raise InputError(f"{quote(str(path))} is not a folder's name; choose another --out")
-    folder = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111 (pathlib raises for ~nobody)
+    folder = user_path(path).resolve()
     existing = next(parent for parent in (folder, *folder.parents) if os.path.lexists(parent))
     if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"{existing}: is not a folder that can be written; choose another --out")
     if max(len(os.fsencode(part)) for part in folder.parts) > _LONGEST_NAME:
         raise InputError(f"{folder}: has a name that is too long; choose another --out")
     return folder
+
+
+def output_file(path: str | Path) -> Path:
+    """The absolute path of a file that can be written, so that no long run is wasted."""
+    if (file := user_path(path)).is_dir():
+        raise InputError(f"{file}: is a folder; name a file")
+    return output_folder(file.parent) / file.name
 
 
 def slug(name: str) -> str:

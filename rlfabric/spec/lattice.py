@@ -101,7 +101,7 @@ def _stand_in(
 
 def _replay(document: Document, path: tuple[str, ...], channels: int) -> Array:
     file = document.path(*path)
-    bits, words = read_samples(file), -(-channels // WORD.width)
+    bits, words = read_samples(file).bits, -(-channels // WORD.width)
     if bits.shape[1] != channels:
         raise InputError(
             f"{file}: has {bits.shape[1]} channels and the lattice has {channels}; make them equal"

@@ -2,16 +2,20 @@
 
 import re
 import zipfile
-import zlib
+from dataclasses import dataclass
+from math import isfinite
 from pathlib import Path
 
 import numpy as np
 
+from rlfabric.ground.arrays import DAMAGE, read_arrays
 from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.figure import Provenance
 from rlfabric.ground.files import read_text
 from rlfabric.models.entropy.config import MAX_CHANNELS
 from rlfabric.models.layout import Array
 
+FORMAT_VERSION = 1
 MAX_BITS = 1 << 28
 SUFFIXES = ".npy", ".npz", ".txt", ".csv", ".tsv", ".bits"
 _SEPARATORS = re.compile(r"[\s,;|\"']+")
@@ -19,9 +23,21 @@ _FLOAT_ENDING = re.compile(r"(?<=\d)(\.0+(e[+-]?0+)?|e[+-]?0+)\b")
 _WORDS = {"true": "1", "false": "0"}
 
 
-def read_samples(path: Path) -> Array:
-    """Zeros and ones by sample and channel, from NumPy's formats or from text."""
-    bits = _from_numpy(path) if path.suffix.lower() in (".npy", ".npz") else _from_text(path)
+@dataclass(frozen=True)
+class Samples:
+    """`bits` are by sample and channel. Only a file from `capture` says more than that."""
+
+    bits: Array
+    burst_starts: Array | None = None
+    clock_mhz: float | None = None
+    provenance: str | None = None
+
+
+def read_samples(path: Path) -> Samples:
+    """From NumPy's formats or from text."""
+    is_numpy = path.suffix.lower() in (".npy", ".npz")
+    samples = _from_numpy(path) if is_numpy else Samples(_from_text(path))
+    bits = samples.bits
     if not bits.size:
         raise InputError(f"{path}: has no samples; write one row of 0s and 1s for each")
     if bits.shape[1] > MAX_CHANNELS:
@@ -29,29 +45,39 @@ def read_samples(path: Path) -> Array:
             f"{path}: {bits.shape[1]:,} channels is past the limit of {MAX_CHANNELS:,}; "
             "rows are samples and columns are channels"
         )
-    return bits
+    return samples
 
 
-def _from_numpy(path: Path) -> Array:
-    too_large = InputError(f"{path}: holds more than the limit of {MAX_BITS:,} bits; cut it down")
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive, np.load(path) as arrays:
-                if sum(member.file_size for member in archive.infolist()) > 8 * MAX_BITS:
-                    raise too_large
-                if "bits" not in arrays and len(arrays) != 1:
-                    raise InputError(f"{path}: has no array named `bits`; save the samples as that")
-                array = arrays["bits" if "bits" in arrays else arrays.files[0]]
-        else:
+def _from_numpy(path: Path) -> Samples:
+    if not zipfile.is_zipfile(path):
+        try:
             array = np.load(path, mmap_mode="r")
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError):
-        raise InputError(
-            f"{path}: is missing, cut short or not a NumPy array; save it again"
-        ) from None
+        except (OSError, *DAMAGE):
+            raise InputError(
+                f"{path}: is missing, cut short or not a NumPy array; save it again"
+            ) from None
+        return Samples(_checked(array, path))
+    arrays = read_arrays(path, max_bytes=8 * MAX_BITS)
+    if "bits" not in arrays and len(arrays) != 1:
+        raise InputError(f"{path}: has no array named `bits`; save the samples as that")
+    bits = _checked(arrays["bits"] if "bits" in arrays else arrays.popitem()[1], path)
+    starts = arrays.get("burst_starts")
+    if starts is not None and (starts.ndim != 1 or starts.dtype.kind not in "iu"):
+        raise InputError(f"{path}: `burst_starts` must list the row at which each burst begins")
+    clock, provenance = (
+        arrays.get(key, np.zeros(0)).tolist() for key in ("clock_mhz", "provenance")
+    )
+    return Samples(
+        bits,
+        burst_starts=starts,
+        clock_mhz=clock if isinstance(clock, int | float) and isfinite(clock) else None,
+        provenance=provenance if provenance in list(Provenance) else None,
+    )
+
+
+def _checked(array: Array, path: Path) -> Array:
     if array.size > MAX_BITS:
-        raise too_large
+        raise InputError(f"{path}: holds more than the limit of {MAX_BITS:,} bits; cut it down")
     if (
         array.ndim not in (1, 2)
         or array.dtype.kind not in "biuf"

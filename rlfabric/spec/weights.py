@@ -1,16 +1,13 @@
 """Learnt weights as an `.npz` of real numbers."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rlfabric.ground.arrays import read_arrays, write_arrays
 from rlfabric.ground.errors import InputError, quote
-from rlfabric.ground.files import write_atomically
 from rlfabric.models.actor_critic import ActorCriticConfig
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import Array
@@ -26,17 +23,15 @@ Scaling = Mapping[str, Any]
 def write_weights(
     path: Path, weights: Mapping[str, Array], algorithm: str, scaling: Scaling
 ) -> Path:
-    content = io.BytesIO()
-    arrays: dict[str, Any] = {"format_version": FORMAT_VERSION, "algorithm": algorithm, **weights}
-    np.savez_compressed(content, **arrays, **scaling)
-    return write_atomically(path, content.getvalue())
+    about = {"format_version": FORMAT_VERSION, "algorithm": algorithm}
+    return write_arrays(path, {**about, **weights, **scaling})
 
 
 def read_weights(
     path: Path, config: ActorCriticConfig, algorithm: str, scaling: Scaling
 ) -> dict[str, Array]:
     """Only the weights themselves are required, so a file may come from any trainer."""
-    arrays = _arrays(path)
+    arrays = read_arrays(path, max_bytes=MAX_BYTES)
     version = arrays.pop("format_version", np.array(FORMAT_VERSION)).tolist()
     if version != FORMAT_VERSION:
         raise InputError(
@@ -65,23 +60,6 @@ def read_weights(
         name: _checked(f"{path}: `{name}`", arrays[name], shapes[name], form)
         for name, form in config.weights.items()
     }
-
-
-def _arrays(path: Path) -> dict[str, Array]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            too_large = sum(member.file_size for member in archive.infolist()) > MAX_BYTES
-        if not too_large:
-            with np.load(path) as arrays:
-                return {name: np.asarray(arrays[name]) for name in arrays.files}
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"{path}: cannot be read ({reason}); check the path") from None
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, MemoryError, RuntimeError):
-        raise InputError(
-            f"{path}: is cut short, or is not an .npz of plain arrays; save it again"
-        ) from None
-    raise InputError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MiB")
 
 
 def _checked(where: str, values: Array, shape: tuple[int, ...], form: Fixed) -> Array:

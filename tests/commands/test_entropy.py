@@ -92,7 +92,7 @@ def test_min_entropy_sees_bias_and_memory():
 )
 def test_bits_as_people_save_them(tmp_path, text):
     (tmp_path / "bits.csv").write_text(text)
-    assert read_samples(tmp_path / "bits.csv").tolist() == [[0, 1, 1], [1, 0, 0]]
+    assert read_samples(tmp_path / "bits.csv").bits.tolist() == [[0, 1, 1], [1, 0, 0]]
 
 
 @pytest.mark.parametrize(
@@ -130,3 +130,12 @@ def test_a_bad_file_is_named(tmp_path, name, content, message):
 def test_a_bad_spec_is_named(entropy, spec, message):
     with pytest.raises(InputError, match=message):
         entropy(spec)
+
+
+def test_no_lag_spans_two_bursts(tmp_path):
+    """Each burst repeats its first bit, and nothing else is correlated."""
+    bits = np.random.default_rng(0).integers(2, size=(2000, 3)).repeat(2, axis=0)
+    for name, first, wanted in (("whole", 0, 1), ("apart", 1, 0)):
+        np.savez(tmp_path / f"{name}.npz", bits=bits, burst_starts=np.arange(first, 4000, 2))
+        found = rlfabric.entropy(tmp_path / f"{name}.npz", out=tmp_path)
+        assert found["max_autocorrelation"] == pytest.approx(wanted, abs=0.07)

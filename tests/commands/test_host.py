@@ -10,19 +10,13 @@ import pytest
 import rlfabric
 from rlfabric import InputError
 from rlfabric.cli import run_command
+from tests.tasks import sides
 
 pytestmark = pytest.mark.xdist_group("a2c")
-
-SIDES = "tests.tasks:Sides-v0"
-AGENT = {"algorithm": "a2c", "hidden": [9, 6], "gamma": 0.5, "actor_rate": 1 / 16, "n_steps": 2}
 
 # With nothing left to derive, a fault shows first in training.
 SHAPED = {"env.observation_offset": 5, "env.observation_scale": 1 / 8, "env.reward_scale": 1 / 16}
 SHAPED |= {"env.reward_offset": 0, "env.terminal_reward": 0}
-
-
-def sides(**options):
-    return {"env": {"gymnasium": SIDES, "options": options}, "agent": AGENT}
 
 
 def train(spec, folder, **arguments):

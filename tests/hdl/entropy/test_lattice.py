@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from amaranth import Module
+from amaranth import Cat, Fragment, Module
 from amaranth.sim import Simulator
 
 import rlfabric
@@ -36,13 +38,18 @@ def test_the_generator_refuses_a_tile_that_can_stop():
         network.Network(make_tile(Topology.RING, 16, xnor_nodes=0), tiles=1)
 
 
-def test_it_powers_up_stopped_and_starts_tile_by_tile(monkeypatch):
+@pytest.fixture
+def nodes_follow_their_enables(monkeypatch):
     def follow_the_enables(self, platform):
         m = Module()
         m.d.comb += [node.eq(self.enable[n // 16]) for n, node in enumerate(self.nodes)]
         return m
 
     monkeypatch.setattr(network.Network, "elaborate", follow_the_enables)
+
+
+@pytest.mark.usefixtures("nodes_follow_their_enables")
+def test_it_powers_up_stopped_and_starts_tile_by_tile():
     lattice, seen = network.Lattice(LatticeConfig(channels=48, tile_nodes=16)), []
 
     async def testbench(ctx):
@@ -59,13 +66,47 @@ def test_it_powers_up_stopped_and_starts_tile_by_tile(monkeypatch):
     assert seen == [(0, 0), (16, 0), (32, 0), (48, 0), (48, 1), (0, 0)]
 
 
+@pytest.mark.usefixtures("nodes_follow_their_enables")
+def test_a_restart_frees_the_windows_tiles_at_one_sample_whenever_it_comes(monkeypatch):
+    monkeypatch.setattr(network, "TILE_START_CYCLES", 16)
+    design = rlfabric.load({"lattice": {"channels": 80, "tile_nodes": 16}})
+    kernel, bursts = design.kernel(physical=True), []
+    host = {block.field.name: block.host for block in kernel.stored}
+    lattice = kernel._lattice.words
+
+    async def testbench(ctx):
+        async def write_one(name):
+            ctx.set(Cat(host[name].shift, host[name].shift_in), 3)
+            await ctx.tick()
+            ctx.set(host[name].shift, 0)
+
+        await write_one("lattice_enable")
+        await ctx.tick().repeat(120)
+        for phase in range(8):
+            await write_one("lattice_restart")
+            await ctx.tick().repeat(24 + phase)
+            assert (ctx.get(lattice[0]), ctx.get(lattice[1])) == (0, 0xFFFF)
+            bursts.append([])
+            for cycle in range(30):
+                ctx.set(kernel.step.valid, cycle < 10)
+                if ctx.get(kernel.probes.sample.valid):
+                    bursts[-1].append(ctx.get(kernel.probes.sample.payload.raw) & 1)
+                await ctx.tick()
+
+    simulator = Simulator(Fragment.get(kernel, SimpleNamespace(lut=None)))
+    simulator.add_clock(1e-8)
+    simulator.add_testbench(testbench)
+    simulator.run()
+    assert bursts == [[0] * 5 + [1] * 5] * 8
+
+
 @pytest.mark.verilator
 @pytest.mark.parametrize(
     "keys",
     [
         {"channels": 3, "topology": "ring", "capture_depth": 2},
         {"channels": 1100, "correction": "xor", "stand_in": {"bias": 0.02, "stuck_high": 1099}},
-        {"channels": 70, "stand_in": {"replay": "trace.npy"}},
+        {"channels": 70, "capture_channels": 256, "stand_in": {"replay": "trace.npy"}},
     ],
 )
 @pytest.mark.slow

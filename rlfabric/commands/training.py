@@ -1,0 +1,122 @@
+"""One run of `train`, which can stop at any step and go on elsewhere as if it had not."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from rlfabric.commands.stepping import advance, hosts_of, interval_of
+from rlfabric.designs.design import Design, Reader, Report
+from rlfabric.designs.journal import Journal
+from rlfabric.driver import Driver
+from rlfabric.ground.errors import InputError
+from rlfabric.ground.progress import task
+from rlfabric.models.layout import Array
+from rlfabric.spec.checkpoint import Checkpoint, Header, differences, read_checkpoint, spec_keys
+
+_STATE, _UNSEEN, _ANSWERS = "state/", "unseen", "answers"
+
+
+class Training:
+    """The report looks at whole intervals only, and so sees the same wherever the run stops."""
+
+    def __init__(self, design: Design, report: Report) -> None:
+        self._design, self._report, config = design, report, design.config
+        self.steps, self._lanes = 0, range(config.lanes)
+        self.hosts = [Journal(host, config.output or {}) for host in hosts_of(design)]
+        self._unseen: list[Array | None] = [None] * config.lanes  # outputs of a part interval
+        self._earlier_cycles: list[int | None] = [0] * config.lanes
+        self._resumed: list[dict[str, Array]] = []
+
+    def resume(self, path: Path) -> None:
+        """All that can be refused is refused here, before a back end is touched."""
+        checkpoint = read_checkpoint(path)
+        header, fields = checkpoint.header, self._design.config.registers.state
+        self._check_origin(header, path)
+        try:
+            self._resumed = [
+                {field.name: field.checked(lane[_STATE + field.name]) for field in fields}
+                for lane in checkpoint.lanes
+            ]
+            self._report.restore(header.history)
+            answers = [lane[_ANSWERS] for lane in checkpoint.lanes if self.hosts]
+        except (KeyError, ValueError, TypeError) as error:
+            raise InputError(f"{path}: is damaged: {str(error).splitlines()[0]}") from None
+        self._replay(answers)
+        if [host.inputs_sha256 for host in self.hosts] != header.inputs_sha256:
+            raise InputError(
+                f"{path}: cannot be resumed, since the environment did not repeat what it had "
+                "done for the same seed and actions; draw all its randomness from `np_random`"
+            )
+        self.steps, self._earlier_cycles = header.steps, header.cycles
+        self._unseen = [lane.get(_UNSEEN) for lane in checkpoint.lanes]
+
+    def advance(self, driver: Driver, last: int) -> Iterator[int]:
+        """Yields the steps so far, wherever a `checkpoint` can be taken."""
+        config = self._design.config
+        for lane, state in enumerate(self._resumed):
+            for name, value in state.items():
+                driver.write(name, value, lane)
+        for steps, outputs in advance(driver, config, last, hosts=self.hosts, start=self.steps):
+            self.steps, self._unseen = steps, list(map(_joined, self._unseen, outputs))
+            if steps % interval_of(config) == 0:
+                self._observe([partial(driver.read, lane=lane) for lane in self._lanes])
+            yield steps
+
+    def checkpoint(self, driver: Driver) -> Checkpoint:
+        lanes = []
+        for lane, unseen in enumerate(self._unseen):
+            arrays = {_STATE + name: value for name, value in driver.state(lane).items()}
+            arrays |= {} if unseen is None else {_UNSEEN: unseen}
+            lanes.append(arrays | ({_ANSWERS: self.hosts[lane].answers} if self.hosts else {}))
+        pairs = zip(self._earlier_cycles, map(driver.cycles, self._lanes), strict=True)
+        header = Header(
+            design_id=self._design.design_id,
+            start_sha256=self._design.config.start_sha256,
+            spec=spec_keys(self._design.spec),
+            steps=self.steps,
+            cycles=[None if was is None or new is None else was + new for was, new in pairs],
+            inputs_sha256=[host.inputs_sha256 for host in self.hosts],
+            history=self._report.history(),
+        )
+        return Checkpoint(header, lanes)
+
+    def conclude(self, last: Checkpoint) -> list[Reader]:
+        """Show the report the rest. Returns each lane's final state."""
+        readers = [partial(_saved, lane) for lane in last.lanes]
+        if self.steps % interval_of(self._design.config):
+            self._observe(readers)
+        return list(readers)
+
+    def _observe(self, readers: Sequence[Reader]) -> None:
+        for lane, (read, outputs) in enumerate(zip(readers, self._unseen, strict=True)):
+            self._report.observe(lane, self.steps, read, outputs)
+        self._unseen = [None] * len(readers)
+
+    def _check_origin(self, header: Header, path: Path) -> None:
+        design = self._design
+        ours = design.design_id, design.config.start_sha256, design.config.lanes
+        changed = differences(header.spec, spec_keys(design.spec))
+        if changed or ours != (header.design_id, header.start_sha256, len(header.cycles)):
+            why = "; ".join(changed[:3]) or "its table or its first weights were others"
+            raise InputError(
+                f"{path}: is a checkpoint of another run: {why}. "
+                "Give the spec and the options that the run began with"
+            )
+
+    def _replay(self, answers: list[Array]) -> None:
+        interval = interval_of(self._design.config)
+        for host, each in zip(self.hosts, answers, strict=True):
+            with task("Bringing the environments back to the checkpoint", len(each)) as show:
+                for first in range(0, len(each), interval):
+                    host.replay(each[first : first + interval])
+                    show(first)
+
+
+def _joined(earlier: Array | None, later: Array | None) -> Array | None:
+    return later if earlier is None or later is None else np.concatenate([earlier, later])
+
+
+def _saved(lane: dict[str, Array], name: str) -> Array:
+    return lane[_STATE + name]

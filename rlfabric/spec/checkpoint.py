@@ -1,0 +1,91 @@
+"""A run stopped between two steps, as an `.npz`. docs/checkpoints.md defines the format."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeInt, ValidationError
+
+from rlfabric.ground.arrays import read_arrays, write_arrays
+from rlfabric.ground.errors import InputError, quote
+from rlfabric.models.layout import Array
+
+FORMAT, FORMAT_VERSION = "rlfabric checkpoint", 1
+MAX_BYTES = 1 << 31
+# A checkpoint may go to another machine, so it leaves out the keys that name files.
+_FILE_KEYS = "table", "weights", "replay"
+
+
+class Header(BaseModel):
+    design_id: str
+    start_sha256: str  # of the state that the run began with, and so of all its settings
+    spec: dict[str, Any]  # from `spec_keys`
+    steps: NonNegativeInt
+    cycles: list[NonNegativeInt | None]  # for each lane
+    inputs_sha256: list[str]  # of all that each lane's host environments have sent
+    history: Any  # the report's
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`lanes` holds each lane's arrays by name."""
+
+    header: Header
+    lanes: list[dict[str, Array]]
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> Path:
+    arrays = {
+        f"lane{number}/{name}": array
+        for number, lane in enumerate(checkpoint.lanes)
+        for name, array in lane.items()
+    }
+    header = json.dumps(checkpoint.header.model_dump())
+    return write_arrays(
+        path, {"format": FORMAT, "format_version": FORMAT_VERSION, "header": header, **arrays}
+    )
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    arrays = read_arrays(path, max_bytes=MAX_BYTES)
+    if str(arrays.get("format")) != FORMAT or not arrays.keys() >= {"format_version", "header"}:
+        raise InputError(f"{path}: is not a checkpoint; `train` saves one as checkpoint.npz")
+    if (version := arrays["format_version"].tolist()) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format version {quote(version)}, and this rlfabric reads "
+            f"{FORMAT_VERSION}; upgrade it"
+        )
+    try:
+        header = Header.model_validate_json(str(arrays["header"]))
+    except ValidationError:
+        raise InputError(f"{path}: is damaged: its header cannot be read") from None
+    prefixes = [f"lane{number}/" for number in range(len(header.cycles))]
+    lanes = [
+        {name.removeprefix(each): array for name, array in arrays.items() if name.startswith(each)}
+        for each in prefixes
+    ]
+    return Checkpoint(header, lanes)
+
+
+def spec_keys(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """Values by dotted key, as JSON gives them back."""
+    return dict(_flat(json.loads(json.dumps(spec))))
+
+
+def differences(saved: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
+    """How two `spec_keys` differ, from `train` on, since other defaults follow from it."""
+    return [
+        f"{key} is {quote(saved.get(key))} there and {quote(given.get(key))} here"
+        for key in sorted({*saved, *given}, key=lambda key: (not key.startswith("train."), key))
+        if saved.get(key) != given.get(key)
+    ]
+
+
+def _flat(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif key not in _FILE_KEYS:
+            yield prefix + key, value
