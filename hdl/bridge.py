@@ -103,7 +103,8 @@ class Bridge(wiring.Component):
 
     def _act(self, m: Module) -> None:
         bus, byte, word = self.bus, self._ram.read_data, self.bus.write_data
-        number, begun = Signal(NUMBER_BITS), Signal()
+        number = Signal(NUMBER_BITS)
+        begun = Signal()
         left, index = self._words_left, self._byte_index
 
         def shift() -> Value:

@@ -71,7 +71,8 @@ class Uart(wiring.Component):
 
     def _transmit(self, m: Module, tick: Signal) -> None:
         # The bits still to send. The stop bit is the last 1, so zero means that none are left.
-        frame, ticks, due = Signal(9), Signal(range(TICKS_PER_BIT)), Signal()
+        frame = Signal(9)
+        ticks, due = Signal(range(TICKS_PER_BIT)), Signal()
         ends = tick & ticks.all()
         m.d.sync += [ticks.eq(ticks + tick), due.eq(ends), self.sent.ready.eq(ends & (frame == 0))]
         with m.If(self.sent.ready):
