@@ -1,7 +1,9 @@
 """What a `Driver` drives: the golden model, gateware in Verilator, or a board."""
 
+import gc
 import os
 import time
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,11 +11,11 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
+from amaranth.hdl import UnusedElaboratable
 
 from rlfabric.boards.link import SerialLink, connect
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import CheckError, InputError, quote, suggest
-from rlfabric.hdl.core import Core
 from rlfabric.models.config import COUNT
 from rlfabric.models.layout import FLAG, Array, pack, record, unpack, words_of
 from rlfabric.sim.compiled import CompiledCore
@@ -78,8 +80,8 @@ class ModelBackend:
 class GatewareBackend(ABC):
     """Reaches a core by its bus. What carries the accesses is `link`."""
 
-    def __init__(self, design: Design, core: Core, link: CompiledCore | SerialLink) -> None:
-        self._config, self._core, self._access = design.config, core, link.access
+    def __init__(self, design: Design, link: CompiledCore | SerialLink) -> None:
+        self._config, self._access = design.config, link.access
         self._lanes = range(design.config.lanes)
 
     def read(self, name: str, lane: int) -> Array:
@@ -122,9 +124,9 @@ class VerilatorBackend(GatewareBackend):
     simulated = True
 
     def __init__(self, design: Design) -> None:
-        core = design.core()
-        self._link = CompiledCore(core)
-        super().__init__(design, core, self._link)
+        self._core = design.core()
+        self._link = CompiledCore(self._core)
+        super().__init__(design, self._link)
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
         given, taken = self._config.input, self._config.output
@@ -152,8 +154,8 @@ class BoardBackend(GatewareBackend):
     """A board's streams have no pins, so they go through its `input` and `output` registers."""
 
     def __init__(self, design: Design, link: SerialLink) -> None:
-        super().__init__(design, design.core(), link)
-        self._link = link
+        super().__init__(design, link)
+        self._link, (self._interval, self._delay) = link, _pace(design)
         found = f"{int(self.read('design_id', 0)):016x}"
         self.simulated = link.virtual
         if found != design.design_id:
@@ -197,9 +199,8 @@ class BoardBackend(GatewareBackend):
 
     def _wait(self, lane: int, steps: int, done: Callable[[], bool]) -> bool:
         """The board's clock rate is unknown, so its own count of cycles tells the time."""
-        core, start = self._core, time.monotonic()
+        start, limit = time.monotonic(), 2 * (steps * self._interval + self._delay)
         counts: list[int] = []
-        limit = 2 * (steps * core.interval + core.latency + core.warm_up)
         # Reading the count pauses the lane, so it waits until a sound run must be over.
         due = limit / (_SLOWEST_VIRTUAL_HZ if self.simulated else _SLOWEST_HZ)
         while not done():
@@ -210,6 +211,17 @@ class BoardBackend(GatewareBackend):
                     return done()
             time.sleep(min(waited / 16, _LONGEST_POLL_S))
         return True
+
+
+def _pace(design: Design) -> tuple[int, int]:
+    """The clock cycles between steps, and the most that a run may take beyond those."""
+    # Amaranth warns of a core that is collected without having been elaborated.
+    with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
+        core = design.core()
+        pace = core.interval, core.latency + core.warm_up
+        del core
+        gc.collect()
+    return pace
 
 
 def check_backend(name: str, port: Port, baud: int | str | None) -> None:

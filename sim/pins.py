@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.system import System
 from rlfabric.hdl.uart import FASTEST_RATE, TICKS_PER_BIT
-from rlfabric.hdl.verilog import to_verilog, without_memory_contents
+from rlfabric.hdl.verilog import to_verilog
 from rlfabric.sim.compiler import Recipe, compile_design
 
 RECIPE = Recipe(
@@ -62,8 +62,7 @@ class SimulatedPins:
 
     @classmethod
     def of(cls, core: Core) -> "SimulatedPins":
-        verilog = without_memory_contents(to_verilog(_Top(core)))
-        return cls(compile_design(verilog, RECIPE), TICKS_PER_BIT)
+        return cls(compile_design(to_verilog(_Top(core)), RECIPE), TICKS_PER_BIT)
 
     @property
     def quiet_cycles(self) -> int:

@@ -67,9 +67,17 @@ def test_the_clock_and_the_placement_are_those_of_the_build(capture, spec, tmp_p
     about = {"design_id": rlfabric.load(spec).design_id, "clock_mhz": 48.75}
     (built / "build.json").write_text(json.dumps(about))
     (built / "placement.json").write_text(json.dumps({"sites": [[f"X{n}" for n in range(200)]]}))
-    found = capture(first=49, channels=2, samples=4, bursts=1)
-    assert (found["clock_mhz"], found["placement"].tolist()) == (48.75, ["X49", "X50"])
-    assert (found["tiles"].tolist(), found["nodes"].tolist()) == ([0, 1], [49, 0])
+    found = capture(
+        first=(last := rlfabric.load(spec).config.source.tile.nodes - 1),
+        channels=2,
+        samples=4,
+        bursts=1,
+    )
+    assert (found["clock_mhz"], found["placement"].tolist()) == (
+        48.75,
+        [f"X{last}", f"X{last + 1}"],
+    )
+    assert (found["tiles"].tolist(), found["nodes"].tolist()) == ([0, 1], [last, 0])
 
     (built / "build.json").write_text(json.dumps(about | {"design_id": "0"}))
     with pytest.raises(InputError, match="of design"):
