@@ -6,6 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.bus import word_bus
 from rlfabric.hdl.frames import Checksum, Deframer, Framer
+from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import Ram
 from rlfabric.models.frames import MAX_FRAME_BYTES, NUMBER_BITS, Control
 from rlfabric.models.layout import WORD_BITS
@@ -44,18 +45,18 @@ class Bridge(wiring.Component):
         wiring.connect(m, wiring.flipped(self.received), self._deframer.i)
         wiring.connect(m, self._framer.o, wiring.flipped(self.sent))
 
+        all_sent = delayed(m, self._cursor[:-1] == self._reply_length)
         with m.FSM() as fsm:
             self._listen(m)
             self._act(m)
-            self._reply(m)
+            self._reply(m, all_sent)
         self._fsm = fsm
 
         cursor, length = self._cursor, self._reply_length
         moves = self._step | self._rewind
-        m.d.sync += [
-            cursor.eq(Mux(self._rewind, 0, cursor + self._step)),
-            self._steady.eq(Mux(moves, 0, Cat(1, self._steady))),
-        ]
+        m.d.sync += self._steady.eq(Mux(moves, 0, Cat(1, self._steady)))
+        with m.If(moves):
+            m.d.sync += cursor.eq(Mux(self._rewind, 0, cursor + 1))
         with m.If(self._append):
             m.d.sync += length.eq(length + 1)
         listening = fsm.ongoing("listen")
@@ -168,14 +169,14 @@ class Bridge(wiring.Component):
             with m.If(shift()):
                 m.next = "word"
 
-    def _reply(self, m: Module) -> None:
+    def _reply(self, m: Module, all_sent: Value) -> None:
         checksum, byte, index = self._checksum, self._ram.read_data, self._byte_index
         with m.State("reply"):
             m.d.comb += [self._rewind.eq(1), checksum.clear.eq(1)]
             m.next = "body"
 
         with m.State("body"), m.If(self._fetched & checksum.i.ready):
-            with m.If(self._cursor[:-1] == self._reply_length):
+            with m.If(all_sent):
                 m.next = "checksum"
             with m.Else(), m.If(self._send(m, byte)):
                 m.d.comb += [self._step.eq(1), checksum.i.payload.eq(byte), checksum.i.valid.eq(1)]

@@ -93,13 +93,14 @@ class Checksum(wiring.Component):
         m.submodules.crc = ResetInserter(self.clear)(crc)
         # The bits still to add, and then a 1.
         bits = Signal(9)
+        busy = Signal()
         m.d.comb += [
             crc.data.eq(bits[0]),
             crc.valid.eq(bits[1:].any()),
             self.value.eq(crc.crc),
+            self.i.ready.eq(~busy),
         ]
-        m.d.sync += [bits.eq(bits[1:]), self.sound.eq(crc.match_detected)]
-        m.d.comb += self.i.ready.eq(bits == 0)
+        m.d.sync += [bits.eq(bits[1:]), busy.eq(crc.valid), self.sound.eq(crc.match_detected)]
         with m.If(self.i.valid & self.i.ready):
-            m.d.sync += bits.eq(Cat(self.i.payload, Const(1)))
+            m.d.sync += [bits.eq(Cat(self.i.payload, Const(1))), busy.eq(1)]
         return m
