@@ -1,6 +1,8 @@
-"""Rounding and clipping, as logic with no registers."""
+"""Rounding and clipping."""
 
-from amaranth import Cat, Const, Mux, Value, signed
+from amaranth import Cat, Const, Module, Mux, Value, signed
+
+from rlfabric.hdl.pipeline import delayed
 
 
 def rounded(value: Value, dropped_bits: int) -> Value:
@@ -8,6 +10,11 @@ def rounded(value: Value, dropped_bits: int) -> Value:
     if dropped_bits <= 0:
         return value.shift_left(-dropped_bits)
     return (value.shift_right(dropped_bits - 1) + 1).shift_right(1)
+
+
+def times_rate(m: Module, value: Value, least_shift: int, shift: Value) -> Value:
+    """`value` divided by 2**(least_shift + shift) and rounded, a cycle later."""
+    return rounded(delayed(m, value.shift_right(least_shift - 1) >> shift), 1)
 
 
 def saturate(value: Value, width: int) -> tuple[Value, Value]:

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Const, Module, Value
 
-from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.arithmetic import saturate, times_rate
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.models.neural.config import Formats
 
@@ -14,7 +14,7 @@ def with_rate(m: Module, error: Value, dropped_bits: int, shift: Value) -> Value
 
     Scaling a few errors at the outputs spares every multiplier a shifter of its own.
     """
-    return delayed(m, rounded(delayed(m, error.shift_right(dropped_bits - 1) >> shift), 1))
+    return delayed(m, times_rate(m, error, dropped_bits, shift))
 
 
 def stepped(m: Module, formats: Formats, weight: Value, product: Value) -> tuple[Value, Value]:

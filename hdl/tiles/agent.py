@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.arithmetic import rounded, saturate, times_rate
 from rlfabric.hdl.control.kernels import Agent
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.pipeline import delayed
@@ -130,7 +130,7 @@ class TileAgent(Agent):
     def _update_critic(self, m: Module, time: Timeline, error: Value, learn: Value) -> None:
         config, table = self._config, self._critic
         shift = self.controls.schedule.rates.critic_shift
-        change = _times_rate(m, error, config.rate_shift(config.critic), shift)
+        change = times_rate(m, error, config.rate_shift(config.critic), shift)
         m.d.comb += [
             table.changes[0].eq(time.held(change, self._error + _RATE_LATENCY - 1)),
             table.store.eq(time.at(self._critic_store) & learn),
@@ -147,7 +147,7 @@ class TileAgent(Agent):
         slope = (ONE * (choice.action == action) - probability)[: PROBABILITY_BITS + 2].as_signed()
         gradient = multiplied(m, delayed(m, controls.limited(error)), delayed(m, slope))
         least_shift = PROBABILITY_BITS + config.rate_shift(config.actor)
-        change = _times_rate(m, gradient, least_shift, controls.schedule.rates.actor_shift)
+        change = times_rate(m, gradient, least_shift, controls.schedule.rates.actor_shift)
 
         changes, filling = Signal.like(table.changes, reset_less=True), Signal()
         begin, end = time.at(self._error + _GRADIENT_LATENCY), time.at(self._last_gradient + 1)
@@ -177,12 +177,6 @@ class TileAgent(Agent):
             choices.put.eq(self.actions.valid),
             choices.given.eq(Cat(softmax.action, softmax.probabilities)),
         ]
-
-
-def _times_rate(m: Module, value: Value, least_shift: int, shift: Value) -> Value:
-    """`value` divided by 2**(least_shift + shift) and rounded, a cycle later."""
-    halves = value.shift_right(least_shift - 1) >> shift
-    return rounded(delayed(m, halves), 1)
 
 
 def _change_width(config: TileConfig, weight: Fixed) -> int:
