@@ -16,20 +16,32 @@ class Icarus:
     version: str
     library: Path | None = None  # of a fetched one, which has moved since it was installed
 
-    def build_bench(self, verilog: str, folder: Path) -> list[str]:
-        """Compile in `folder`, and return the command that runs it there under cocotb."""
+    def build(self, verilog: str, folder: Path, *options: str) -> list[str]:
+        """Compile in `folder`, and return the command that runs it there."""
         (folder / "design.v").write_text(verilog)
         located = []
         if self.library:
             # iverilog hands its paths to a shell unquoted, so it is given only plain ones.
             (folder / "ivl").symlink_to(self.library)
             located = ["-B", "./ivl"]
-        # Under -g2012, Amaranth's combinational blocks would stay at X.
-        options = [*located, "-g2005", "-s", TOP, "-o", "design.vvp", "design.v"]
+        command: list[str | Path] = [
+            self.program,
+            *located,
+            *options,
+            "-o",
+            "design.vvp",
+            "design.v",
+        ]
         temporary = dict.fromkeys(("TMP", "TMPDIR", "TEMP"), ".")
-        run_tool("Icarus Verilog", [self.program, *options], folder=folder, env=temporary)
+        run_tool("Icarus Verilog", command, folder=folder, env=temporary)
+        return [str(self.program.with_name("vvp")), "design.vvp"]
+
+    def build_bench(self, verilog: str, folder: Path) -> list[str]:
+        """As `build`, to run under cocotb."""
+        # Under -g2012, Amaranth's combinational blocks would stay at X.
+        runtime, design = self.build(verilog, folder, "-g2005", "-s", TOP)
         vpi = cocotb_tools.config.lib_name_path("vpi", "icarus")
-        return [str(self.program.with_name("vvp")), "-m", str(vpi), "design.vvp"]
+        return [runtime, "-m", str(vpi), design]
 
 
 def _at(program: Path, library: Path | None = None) -> Icarus:
