@@ -48,6 +48,15 @@ def test_the_drivers_example():
     assert names["driver"].read("gamma") == round(0.9 * 2**15)
 
 
+@pytest.mark.verilator
+@pytest.mark.xdist_group("link")
+def test_a_bitstream_trains_with_no_host():
+    names = run_python_of("docs/bench.md")
+    model = rlfabric.Driver(names["design"], "model")
+    model.run(50_000)
+    assert names["learnt"] == model.state_sha256()
+
+
 def test_the_stream_example_learns_the_way():
     names = run_python_of("docs/tabular.md")
     q = names["design"].value_format.decode(names["driver"].read("q"))

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -35,17 +34,6 @@ def expected(tmp_path_factory):
 
 def outcome(result):
     return [*(result[key] for key in SAME), Path(result["files"]["curve"]).read_text()]
-
-
-def test_a_bitstream_trains_with_no_host(expected):
-    design = rlfabric.load(SPEC)
-    with (
-        rlfabric.serve(design) as board,
-        Driver(design, "board", port=board.port, reset=False) as d,
-    ):
-        while d.read("steps") < design.config.steps:
-            time.sleep(0.01)
-        assert d.state_sha256() == expected[0]
 
 
 def test_the_command_line_from_serve_to_ctrl_c(expected, tmp_path):
