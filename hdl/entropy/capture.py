@@ -109,4 +109,5 @@ class Capture(wiring.Component):
                 ram.write_data.eq(Mux(host.selected, host.write_data, word)),
             ]
             shown.append(ram.read_data)
-        m.d.comb += host.read_data.eq(Cat(shown).word_select(host.entry[:bank_bits], WORD.width))
+        entry = Cat(shown).word_select(host.entry[:bank_bits], WORD.width)
+        m.d.comb += host.read_data.eq(delayed(m, entry))
