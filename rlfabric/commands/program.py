@@ -11,7 +11,7 @@ from rlfabric.commands.arguments import Folder, Result, Settings, design_of
 from rlfabric.commands.build import RESULT_FILE, BoardName, build
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import InputError, quote
-from rlfabric.ground.files import read_text
+from rlfabric.ground.files import read_text, user_path
 from rlfabric.ground.progress import notify, task
 from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
@@ -37,7 +37,7 @@ def program(
     if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in _SUFFIXES:
         if settings or clock_mhz is not None or baud is not None:
             raise InputError("--clock, --baud and --set cannot change a bitstream; give its spec")
-        built = _built(Path(spec).resolve())
+        built = _built(user_path(Path(spec)).resolve())
         target = _board_of(built, board)
         loader = find_loader(target, flash=flash)
     else:

@@ -18,7 +18,7 @@ from rlfabric.boards.catalogue import BOARDS, find_board
 from rlfabric.boards.devices import DEVICES, Device
 from rlfabric.boards.top import request_pins
 from rlfabric.ground.errors import InputError, nearest, quote, suggest
-from rlfabric.ground.files import slug
+from rlfabric.ground.files import slug, user_path
 from rlfabric.models.frames import BAUD_RATES
 from rlfabric.spec.document import Document, read_document
 from rlfabric.spec.schema import Integer, Number, Section, Text, Truth, validate
@@ -59,16 +59,14 @@ class BoardFile(Section):
 def load_board(board: str | os.PathLike[str]) -> Board:
     text = os.fspath(board)
     is_file = text.lower().endswith((".yaml", ".yml")) or os.path.isfile(text)  # noqa: PTH113
-    return read_board(Path(text)) if is_file and text not in BOARDS else find_board(text)
+    return read_board(user_path(text)) if is_file and text not in BOARDS else find_board(text)
 
 
 def read_board(path: Path) -> Board:
     document = _read(path)
     given = validate(BoardFile, document)
     base = _named_platform(given, document) if given.platform else _bare_platform(given, document)
-    name = slug(given.name or path.stem)
-    # Records and folders go by the name, so it must not pass for a known board's.
-    name += "-own" if name.lower() in BOARDS else ""
+    name = _name(given.name or path.stem, document)
     like = next((each for each in BOARDS.values() if each.platform is base), None)
     board = replace(
         like or Board(name, base, min(BAUD_RATES), volatile=device_of(base)[:3] != "iCE"),
@@ -93,6 +91,13 @@ def _read(path: Path) -> Document:
         if "is not a spec" not in str(error):
             raise
         raise InputError(f"{path}: is not a board; begin with `platform:` or `device:`") from None
+
+
+def _name(text: str, document: Document) -> str:
+    """Records and folders go by it, so it must not pass for another board's."""
+    if not text.isascii():
+        raise InputError(f"{document.where('name')}: {quote(text)} is not ASCII; set one that is")
+    return slug(text) + ("-own" if slug(text).lower() in BOARDS else "")
 
 
 def _platforms() -> dict[str, type[Platform]]:

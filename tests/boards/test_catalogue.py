@@ -110,6 +110,7 @@ def test_a_name_is_safe_in_a_path_and_is_never_a_known_boards(own):
         (UP5K.replace("sg48", "sg48 --run x"), "line 2: package: .* is not known"),
         (UP5K.replace("12", "4"), "clock_mhz: the PLL .* cannot run from 4 MHz"),
         (UP5K + "loader: --bulk-erase", "is not a loader's board name"),
+        (UP5K + "name: плата", "name: .* is not ASCII"),
         (UP5K + "max_boud: 1", "did you mean 'max_baud'"),
         ("platform: os.system", "amaranth-boards has no 'os.system'"),
         ("platform: ulx3s", "choose from ulx3s.ULX3S_12F_Platform, "),
