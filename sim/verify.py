@@ -90,12 +90,19 @@ def _compare(config: Config, scenario: Scenario, observed: Observed) -> Iterator
     for lane, state in enumerate(scenario.states):
         for name in compared_fields(config):
             seen = config.registers.decode(name, np.array(next(readback), np.uint32))
-            wrong = np.argwhere(seen != state[name])
-            if len(wrong):
-                index = tuple(wrong[0].tolist())
-                where = f"{name}{list(index) if index else ''}"
-                detail = f"at the end, {_difference(where, seen[index], state[name][index])}"
-                yield Mismatch(scenario.name, lane, None, detail, len(wrong))
+            yield from compare_field(scenario.name, lane, name, seen, state[name])
+
+
+def compare_field(
+    run: str, lane: int, name: str, seen: Array, expected: Array
+) -> Iterator[Mismatch]:
+    """Its first difference at the end of a run, if it has one."""
+    wrong = np.argwhere(seen != expected)
+    if len(wrong):
+        index = tuple(wrong[0].tolist())
+        where = f"{name}{list(index) if index else ''}"
+        detail = f"at the end, {_difference(where, seen[index], expected[index])}"
+        yield Mismatch(run, lane, None, detail, len(wrong))
 
 
 def _compare_streams(

@@ -1,47 +1,87 @@
 """`rlfabric verify`."""
 
+from collections import Counter
+
 import numpy as np
 
+from rlfabric.boards.board import Board
+from rlfabric.boards.catalogue import find_board
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.commands.verify_netlist import NetlistCheck, build_netlist
 from rlfabric.designs.design import Design
-from rlfabric.ground.errors import CheckError
+from rlfabric.ground.errors import CheckError, InputError
 from rlfabric.ground.files import output_folder
 from rlfabric.models.entropy.timing import Delays
 from rlfabric.sim.edges import verify_edges
-from rlfabric.sim.verify import verify_core
+from rlfabric.sim.verify import Verdict, verify_core
 from rlfabric.spec.locate import Spec
 
-DEFAULT_STEPS = 3000
+DEFAULT_STEPS, NETLIST_STEPS = 3000, 1000
 MAX_STEPS = 1_000_000
+_ALWAYS_REPORTED = "lattice_edges", "waveform", "board", "cells", "cycles", "clock_mhz", "baud"
 
 
 def verify(
     spec: Spec | Design,
     *,
-    steps: int | str = DEFAULT_STEPS,
+    steps: int | str | None = None,
     waveform: bool = False,
+    netlist: bool = False,
+    board: str | None = None,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
     """Check the gateware against its golden model, in several runs of `steps` steps a lane.
 
-    A difference raises `CheckError`, which names the first transition that has one.
+    With `netlist`, the gateware is the vendor cells that synthesis makes for `board`.
+    A difference raises `CheckError`, which names the first transition or field that has one.
     """
+    if board is not None and not netlist:
+        raise InputError("--board is for --netlist; without that, the gateware is the same on all")
+    if waveform and netlist:
+        raise InputError("--netlist makes no --waveform; drop one of them")
+    if steps is None:
+        steps = NETLIST_STEPS if netlist else DEFAULT_STEPS
     folder, steps = output_folder(out), count("--steps", steps, limit=MAX_STEPS)
     design = design_of(spec, settings)
+    if netlist:
+        return _verify_netlist(design, find_board("icebreaker" if board is None else board), steps)
+
     trace = folder / design.folder_name / "verify.vcd" if waveform else None
     verdict = verify_core(design.core(), design.model, steps=steps, waveform=trace)
+    found = {"lattice_edges": _lattice_edges(design), "waveform": str(trace) if trace else None}
+    hint = f"the waveform is {trace}" if trace else "add --waveform to see the signals"
+    return _judge(design, verdict, {"stage": "rtl", **found}, "the gateware", hint)
+
+
+def _verify_netlist(design: Design, board: Board, steps: int) -> Result:
+    built = build_netlist(design, board)
+    check = NetlistCheck(design, built)
+    verdict = check.run(steps)
+    cells = Counter(cell["type"] for cell in built.netlist.cells.values())
+    found = {
+        "stage": built.stage,
+        "board": board.name,
+        "cells": dict(sorted(cells.items())),
+        "cycles": check.pins.cycles,
+        "clock_mhz": built.clock_hz / 1e6,
+        "baud": built.baud,
+    }
+    hint = "if it passes without --netlist, suspect synthesis, and do not trust the bitstream"
+    return _judge(design, verdict, found, f"the {built.stage} netlist for {board.name}", hint)
+
+
+def _judge(design: Design, verdict: Verdict, found: Result, subject: str, hint: str) -> Result:
     result = {
         "design_id": design.design_id,
         "lattice_stand_in": design.simulated_entropy,
         "transactions": verdict.transactions,
-        "lattice_edges": _lattice_edges(design),
         "mismatches": sum(mismatch.count for mismatch in verdict.mismatches),
-        "waveform": str(trace) if trace else None,
+        **dict.fromkeys(_ALWAYS_REPORTED),
+        **found,
     }
     if verdict.mismatches:
-        hint = f"the waveform is {trace}" if trace else "add --waveform to see the signals"
-        message = f"the gateware differs from its model in {verdict.mismatches[0]}; {hint}"
+        message = f"{subject} differs from its model in {verdict.mismatches[0]}; {hint}"
         raise CheckError(message, result | {"transition": verdict.mismatches[0].transition})
     return result
 

@@ -1,0 +1,134 @@
+"""A board's netlist of vendor cells, from Yosys's or nextpnr's JSON to a simulation of its pins."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from rlfabric.ground.errors import CheckError
+from rlfabric.hdl.verilog import TOP
+from rlfabric.sim import pins
+from rlfabric.sim.cells import Library
+from rlfabric.sim.compiler import compile_design
+
+_RECIPE = replace(
+    pins.RECIPE,
+    purpose="a simulation of its netlist",
+    optimise="-O1",
+    verilator_flags=(
+        *("-Werror-USERERROR", "-Werror-PINNOTFOUND"),  # for what a cell's model leaves out
+        *("--inline-mult", "-1", "--output-split-cfuncs", "500"),
+    ),
+)
+_RX, _TX = "uart_0__rx__io", "uart_0__tx__io"
+_NUMBERED_PORT = re.compile(r"^(\D+?)_?(\d*)$")
+_NUMBERED_CONTENTS = re.compile(r"(INIT\w*)_[0-9A-F]{2}")
+
+Bit = int | str  # a net's number, or a constant
+
+
+class Netlist:
+    """No tool comes between the JSON and the Verilog, so none can mend or add a fault."""
+
+    def __init__(self, document: Mapping[str, Any], library: Library) -> None:
+        module, self._library = document["modules"][TOP], library
+        self._ports = module["ports"]
+        cells = module["cells"].items()
+        self.cells = {name: cell for name, cell in cells if cell["type"] != "$scopeinfo"}
+
+    @property
+    def clock_ratio(self) -> float:
+        """Of the PLL's output to the board's oscillator."""
+        [pll] = (cell for cell in self.cells.values() if "PLL" in cell["type"])
+        return self._library.pll_ratio(lambda name: int(pll["parameters"][name], 2))
+
+    @property
+    def verilog(self) -> str:
+        """The cells' models, and a top with the ports that `SimulatedPins` drives."""
+        cells = self.cells.values()
+        bits = (bit for cell in cells for port in cell["connections"].values() for bit in port)
+        [clock] = (
+            n for n, port in self._ports.items() if n != _RX and port["direction"] == "input"
+        )
+        pad = {name: _net(port["bits"][0]) for name, port in self._ports.items()}
+        lines = [
+            self._library.verilog,
+            f"module {TOP}(input clk, rst, rx, output tx, active);",
+            *(f"wire {_net(bit)};" for bit in dict.fromkeys(bits) if isinstance(bit, int)),
+            f"assign {pad[clock]} = clk, {pad[_RX]} = rx, tx = {pad[_TX]}, active = 0;",
+            *(self._instance(f"cell{number}", cell) for number, cell in enumerate(cells)),
+            "endmodule",
+        ]
+        return "\n".join(lines)
+
+    def _instance(self, name: str, cell: Mapping[str, Any]) -> str:
+        model, parameters, ports = cell["type"], cell["parameters"], dict(self._connections(cell))
+        if model in self._library.gathered:
+            model = self._library.gathered[model]
+            parameters, ports = _gathered_contents(parameters), _gathered_ports(ports)
+        settings = ", ".join(f".{key}({_constant(value)})" for key, value in parameters.items())
+        wires = ", ".join(f".{port}({{{', '.join(nets[::-1])}}})" for port, nets in ports.items())
+        return f"{model} #({settings}) {name} ({wires});"
+
+    def _connections(self, cell: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
+        for port, bits in cell["connections"].items():
+            if bits:
+                yield port, [_net(bit) for bit in bits]
+            elif cell["port_directions"][port] == "input":
+                yield port, [self._library.open_inputs.get(port, "1'b0")]
+
+
+class NetlistPins(pins.SimulatedPins):
+    """A netlist fresh from configuration. Its line is perfect, so a silence is the netlist's fault.
+
+    `patience` is more clock cycles than any request keeps the design busy.
+    """
+
+    name = "the simulated netlist"
+
+    def __init__(self, netlist: Netlist, *, cycles_per_bit: float, patience: int) -> None:
+        super().__init__(compile_design(netlist.verilog, _RECIPE), cycles_per_bit)
+        self.cycles = self._asked = 0
+        self._patience = patience
+
+    def write(self, data: bytes) -> None:
+        self._asked = self.cycles
+        super().write(data)
+
+    def run(self, cycles: int) -> bytes:
+        self.cycles += cycles
+        return super().run(cycles)
+
+    def read(self) -> bytes:
+        if not (received := super().read()):
+            raise CheckError("it does not answer on its serial line")
+        if self.cycles > self._asked + self._patience:
+            raise CheckError(f"it has not finished a request in {self._patience:,} clock cycles")
+        return received
+
+
+def _net(bit: Bit) -> str:
+    return f"net{bit}" if isinstance(bit, int) else _constant(bit)
+
+
+def _constant(value: str) -> str:
+    """A bitstream holds a zero for an undefined bit. A space marks text that looks like bits."""
+    if re.fullmatch("[01x]+", value):
+        return f"{len(value)}'b{value.replace('x', '0')}"
+    return f'"{value.rstrip()}"'
+
+
+def _gathered_ports(ports: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    vectors: dict[str, dict[int, str]] = defaultdict(dict)
+    for port, nets in ports.items():
+        [(name, index)] = _NUMBERED_PORT.findall(port)
+        vectors[name].update(enumerate(nets, int(index or 0)))
+    return {name: [nets[index] for index in range(len(nets))] for name, nets in vectors.items()}
+
+
+def _gathered_contents(parameters: Mapping[str, str]) -> dict[str, str]:
+    gathered: dict[str, str] = defaultdict(str)
+    for name in sorted(parameters, reverse=True):
+        gathered[_NUMBERED_CONTENTS.sub(r"\1", name)] += parameters[name]
+    return gathered
