@@ -28,6 +28,17 @@ class Device:
     untimed: Mapping[str, float] = field(default_factory=dict)
 
 
+def _synth_ice40(options: str) -> str:
+    """Yosys 0.71 loses those of a RAM's first contents that it swaps with undefined padding."""
+    command = f"synth_ice40 {options}"
+    huge = "" if "-spram" in options else " -no-auto-huge"
+    return (
+        f"{command} -run :map_ram; "
+        f"memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt{huge}; "
+        f"setundef -zero -params t:$__ICE40_RAM4K_; {command} -run map_ram:"
+    )
+
+
 _UP5K = Device(
     name="iCE40UP5K",
     family=ICE40,
@@ -36,7 +47,7 @@ _UP5K = Device(
         f"delete t:$meminit_v2 r:MEMID=\\{single_port.NAME} %i; "
         f'setattr -set ram_style "huge" a:{single_port.DEEP}; '
         # W is the routed delay of a wire, in ps. With Yosys's own, ABC builds paths too deep.
-        "scratchpad -set synth_ice40.abc9.W 4000; synth_ice40 -dsp -spram -device u"
+        f"scratchpad -set synth_ice40.abc9.W 4000; {_synth_ice40('-dsp -spram -device u')}"
     ),
     placer_options=("--up5k",),
     packages={"SG48": ("--package", "sg48")},
@@ -52,7 +63,7 @@ _UP5K = Device(
 _HX8K = Device(
     name="iCE40HX8K",
     family=ICE40,
-    synthesis="synth_ice40 -device hx",
+    synthesis=_synth_ice40("-device hx"),
     placer_options=("--hx8k",),
     packages={name: ("--package", name.lower()) for name in ("CT256", "CB132", "BG121", "CM225")},
     target_mhz=72,

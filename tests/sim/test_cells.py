@@ -1,6 +1,7 @@
-"""Our own models of vendor cells, against the logic that Yosys maps to them."""
+"""RAMs and multipliers as each family's cells, against the logic that they came from."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pytest
@@ -26,7 +27,8 @@ BYTES, CYCLES_PER_BYTE = 30, 10 * TICKS_PER_BIT
 class Exerciser(Elaboratable):
     """Feeds random bits to RAMs and a multiplier, and sends a digest of what they give."""
 
-    def __init__(self):
+    def __init__(self, shapes):
+        self._shapes = shapes
         self.uart, self.domain = Uart(), ClockDomain("sync", reset_less=True)
 
     def elaborate(self, platform):
@@ -35,7 +37,7 @@ class Exerciser(Elaboratable):
         noise, digest = Signal(36, init=0x9E3779B97), Signal(8)
         m.d.sync += noise.eq(Cat(noise[24:35] ^ noise[13:24] ^ noise[25:], noise))
         results = [multiplied(m, noise[:16].as_signed(), noise[20:].as_signed())]
-        for width, depth in RAM_SHAPES:
+        for width, depth in self._shapes:
             contents = rng.integers(1 << width, size=depth).tolist()
             m.submodules += (ram := Ram(width=width, depth=depth, init=contents))
             m.d.comb += [
@@ -52,9 +54,9 @@ class Exerciser(Elaboratable):
         return m
 
 
-@pytest.fixture(scope="module")
-def expected():
-    exerciser, sent = Exerciser(), bytearray()
+@cache
+def expected(shapes=RAM_SHAPES):
+    exerciser, sent = Exerciser(shapes), bytearray()
 
     async def listen(ctx):
         stream = exerciser.uart.sent
@@ -69,8 +71,8 @@ def expected():
     return sent
 
 
-def synthesised(board, folder):
-    exerciser = Exerciser()
+def synthesised(board, folder, shapes=RAM_SHAPES):
+    exerciser = Exerciser(shapes)
     ports = {
         "clock": (exerciser.domain.clk, PortDirection.Input),
         "uart_0__rx__io": (exerciser.uart.rx, PortDirection.Input),
@@ -92,14 +94,14 @@ def sent_by(netlist):
     return pins.run((BYTES + 1) * CYCLES_PER_BYTE)[:BYTES]
 
 
-def test_the_ecp5s_cells(expected, tmp_path):
+def test_the_ecp5s_cells(tmp_path):
     netlist = synthesised(BOARDS["ulx3s-85f"], tmp_path)
     rams, [multiplier] = cells_of(netlist, "DP16KD"), cells_of(netlist, "MULT18X18D")
     assert len(rams) == len(RAM_SHAPES)
-    assert sent_by(netlist) == expected
+    assert sent_by(netlist) == expected()
 
     multiplier["connections"]["SIGNEDA"] = ["0"]
-    assert sent_by(netlist) != expected
+    assert sent_by(netlist) != expected()
 
     rams[0]["parameters"]["REGMODE_B"] = "OUTREG"
     with pytest.raises(ToolError, match="REGMODE is not modelled"):
@@ -109,7 +111,14 @@ def test_the_ecp5s_cells(expected, tmp_path):
         sent_by(netlist)
 
 
-def test_the_gowins_cells(expected, tmp_path):
+def test_the_gowins_cells(tmp_path):
     netlist = synthesised(BOARDS["tang-nano-9k"], tmp_path)
     assert (len(cells_of(netlist, "DP")), len(cells_of(netlist, "MULT"))) == (len(RAM_SHAPES), 1)
-    assert sent_by(netlist) == expected
+    assert sent_by(netlist) == expected()
+
+
+def test_a_table_that_leaves_part_of_an_ice40s_ram_unused_keeps_its_contents(tmp_path):
+    shapes = (2, 1024), (11, 256)
+    netlist = synthesised(BOARDS["icebreaker"], tmp_path, shapes)
+    assert (len(cells_of(netlist, "SB_RAM")), len(cells_of(netlist, "SB_MAC16"))) == (2, 1)
+    assert sent_by(netlist) == expected(shapes)
