@@ -28,7 +28,8 @@ memory_dff
 opt -mux_undef
 attrmap -rename hidden no_rw_check
 pmuxtree
-setundef -zero
+# With -params, a RAM's read register starts at zero too.
+setundef -zero -params
 opt_clean -purge
 check -assert
 write_verilog result

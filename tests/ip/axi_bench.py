@@ -45,6 +45,7 @@ class Bench:
             channel.set_pause_generator(pauses(0.3))
         for channel in (self.source, self.sink):
             channel.set_pause_generator(pauses(0.5))
+        self.watched = {"s_axil_b": "resp", "s_axil_r": "data", "m_axis_t": "data"}
         cocotb.start_soon(self._watch_offers())
 
     async def reset(self):
@@ -56,10 +57,9 @@ class Bench:
 
     async def _watch_offers(self):
         """What is offered must stay until it is taken."""
-        channels = {"s_axil_b": "resp", "s_axil_r": "data", "m_axis_t": "data"}
         waiting = {}
         while await RisingEdge(self.dut.aclk):
-            for name, payload in channels.items():
+            for name, payload in self.watched.items():
                 valid, ready, value = (
                     self.dut[name + end].value for end in ("valid", "ready", payload)
                 )
@@ -126,6 +126,19 @@ async def a_part_of_a_word_is_refused(dut):
     assert (await host.read(address, 4)).data == b"abcd"
     assert (await host.read(address + 2, 1)).data == b"c"
     assert await host.read_dword(address + 4) == 0
+
+
+@bounded
+async def the_stream_registers_work_with_the_ports_idle(dut):
+    bench = await Bench(dut).reset()
+    bench.sink.set_pause_generator(repeat(True))
+    del bench.watched["m_axis_t"]  # reading `output` withdraws its offer
+    # The buffer has never been read, so this is where an undefined value would show.
+    assert await bench.host.read_dword(ADDRESS["output"]) == 0
+    await bench.host.write_dword(ADDRESS["input"], PLAN["mailed"][0])
+    await ClockCycles(dut.aclk, 50)
+    assert await bench.host.read_dword(ADDRESS["output"]) == PLAN["mailed"][1]
+    assert dut.m_axis_tvalid.value == 0
 
 
 @bounded

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from rlfabric.models.layout import pack
+from rlfabric.models.layout import pack, to_integers, width_of
 from rlfabric.sim.cocotb_runner import run_cocotb
 from rlfabric.sim.icarus import ICARUS
 
@@ -32,10 +32,14 @@ def test_cocotbext_axi_drives_it_with_stalls_on_every_channel(learner, tmp_path,
         "addresses": {field["name"]: field["byte_address"] for field in described["fields"]},
         "inputs": beats,
         "outputs": outputs["action"].tolist(),
+        "mailed": [
+            to_integers(config.input, inputs)[0] | 1 << width_of(config.input),
+            to_integers(config.output, outputs)[0] | 1 << width_of(config.output),
+        ],
         "state": [np.concatenate(each).tolist() for each in (addresses, words)],
     }
     (tmp_path / "plan.json").write_text(json.dumps(plan))
     simulator = ICARUS.found.build_bench(learner.text("verilog"), tmp_path)
     # Icarus applies a write at once, so one made at a clock edge would race with that edge.
     env = bench_env | {"COCOTB_TRUST_INERTIAL_WRITES": "0"}
-    assert run_cocotb(simulator, "tests.ip.axi_bench", folder=tmp_path, env=env) == 5
+    assert run_cocotb(simulator, "tests.ip.axi_bench", folder=tmp_path, env=env) == 6

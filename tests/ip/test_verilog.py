@@ -34,11 +34,11 @@ def flipped(match):
 
 @pytest.mark.verilator
 @pytest.mark.parametrize("name", EXPORTS)
-def test_verilator_lints_it_with_two_waivers(name, request, tmp_path):
+def test_verilator_lints_it_with_one_waiver(name, request, tmp_path):
     verilog = request.getfixturevalue(name).text("verilog")
     (tmp_path / "core.v").write_text(verilog)
     VERILATOR.found.run(["--lint-only", "core.v"], folder=tmp_path)
-    assert re.findall(r"lint_off (\w+)", verilog) == ["WIDTH", "UNOPTFLAT"]
+    assert re.findall(r"lint_off (\w+)", verilog) == ["WIDTH"]
     assert not re.search(r"'[hb][0-9a-f]*x|always @\*", verilog)
 
 
