@@ -43,10 +43,13 @@ def test_the_routed_design_has_the_models_bits(design, monkeypatch):
 
 @pytest.mark.slow
 def test_a_wrong_lut_is_caught_and_its_field_named(built, design, monkeypatch):
-    name = min(name for name in built.netlist.cells if ".steps." in name and "LUT4" in name)
-    parameters = built.netlist.cells[name]["parameters"]
+    cells = sorted(built.netlist.cells.items())
+    named = (cell["parameters"] for name, cell in cells if "generator__read_data" in name)
+    parameters = next(each for each in named if each.get("DFF_ENABLE") == "1")
     parameters["LUT_INIT"] = f"{int(parameters['LUT_INIT'], 2) ^ 0xFFFF:016b}"
-    with pytest.raises(CheckError, match=r"routed netlist .* differs .* 'from power-up'.* steps"):
+    with pytest.raises(
+        CheckError, match=r"routed netlist .* differs .* lane 0: .*output\[0\]\.word is"
+    ):
         verify_instead(built, design, monkeypatch)
 
 
@@ -58,7 +61,9 @@ def test_a_wrong_baud_rate_is_caught(built, design, monkeypatch):
 
 @pytest.mark.slow
 def test_a_request_that_takes_too_long_is_a_fault(built, design, monkeypatch):
-    impatient = lambda netlist, **given: NetlistPins(netlist, **given | {"patience": 9})  # noqa: E731
+    def impatient(netlist, **given):
+        return NetlistPins(netlist, **given | {"patience": 9})
+
     monkeypatch.setattr("rlfabric.commands.verify_netlist.NetlistPins", impatient)
     with pytest.raises(CheckError, match="has not finished a request in 9 clock cycles"):
         verify_instead(built, design, monkeypatch)
