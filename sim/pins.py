@@ -44,12 +44,16 @@ class _Top(wiring.Component):
         return m
 
 
+def compile_system(core: Core) -> Path:
+    return compile_design(to_verilog(_Top(core)), RECIPE)
+
+
 class SimulatedPins:
     """A design with the ports of `_Top`, fresh from reset. It is also a `Line` to that design."""
 
     name = "the simulated board"
 
-    def __init__(self, library: Path, cycles_per_bit: float) -> None:
+    def __init__(self, library: Path, cycles_per_bit: float = TICKS_PER_BIT) -> None:
         self._library = calls = ctypes.CDLL(str(library))
         handle, count, text = ctypes.c_void_p, ctypes.c_uint64, ctypes.c_char_p
         calls.pins_open.argtypes, calls.pins_open.restype = [ctypes.c_double], handle
@@ -59,10 +63,6 @@ class SimulatedPins:
         calls.pins_quiet.argtypes, calls.pins_quiet.restype = [handle], count
         self._cycles_per_bit, self._handle = cycles_per_bit, calls.pins_open(cycles_per_bit)
         weakref.finalize(self, calls.pins_close, self._handle)
-
-    @classmethod
-    def of(cls, core: Core) -> "SimulatedPins":
-        return cls(compile_design(to_verilog(_Top(core)), RECIPE), TICKS_PER_BIT)
 
     @property
     def quiet_cycles(self) -> int:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Self
 
 from rlfabric.hdl.core import Core
-from rlfabric.sim.pins import SimulatedPins
+from rlfabric.sim.pins import SimulatedPins, compile_system
 
 _CYCLES_PER_TURN = 2000
 _BYTES_PER_TURN = 4096
@@ -22,7 +22,7 @@ class VirtualBoard:
     """
 
     def __init__(self, core: Core) -> None:
-        self._pins = SimulatedPins.of(core)
+        self._pins = SimulatedPins(compile_system(core))
         self._settling = core.warm_up + core.latency + _CYCLES_PER_TURN
         # Holding both ends keeps the terminal alive while hosts come and go.
         self._ours, self._theirs = os.openpty()

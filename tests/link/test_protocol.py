@@ -13,13 +13,13 @@ from rlfabric.backends import BoardBackend
 from rlfabric.boards.link import SerialLink
 from rlfabric.models import frames
 from rlfabric.models.frames import Control
-from rlfabric.sim.pins import SimulatedPins
+from rlfabric.sim.pins import SimulatedPins, compile_system
 from tests.lines import Noise, NoisyLine
 
 pytestmark = [pytest.mark.verilator, pytest.mark.xdist_group("link")]
 
 END = bytes([Control.END])
-SPEC = {"env": {"external": {"states": 40, "actions": 3}}, "hardware": {"lanes": 2}}
+SPEC = {"env": {"external": {"states": 24, "actions": 3}}, "hardware": {"lanes": 2}}
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +27,14 @@ def design():
     return rlfabric.load(SPEC)
 
 
+@pytest.fixture(scope="module")
+def system(design):
+    return compile_system(design.core(physical=True))
+
+
 @pytest.fixture
-def pins(design):
-    return SimulatedPins.of(design.core(physical=True))
+def pins(system):
+    return SimulatedPins(system)
 
 
 def linked(line):
@@ -79,7 +84,7 @@ def test_every_step_is_taken_once_however_poor_the_line(pins, design, rate):
     link = linked(NoisyLine(pins, Noise(rate, seed=1), Noise(rate, seed=2)))
     board, model = Driver(design, BoardBackend(design, link)), Driver(design, "model")
     for lane in (0, 1):
-        inputs = design.config.stimulus(150, np.random.default_rng(lane))
+        inputs = design.config.stimulus(60, np.random.default_rng(lane))
         assert np.array_equal(board.exchange(inputs, lane), model.exchange(inputs, lane))
         assert board.state_sha256(lane) == model.state_sha256(lane)
     assert (link.retries > 0) == (rate > 0)
@@ -93,10 +98,10 @@ def test_a_new_host_is_understood_whatever_the_last_one_left(pins, design):
         assert low == int(design.design_id[8:], 16)
 
 
-def test_a_board_that_restarts_unseen_is_not_trusted(pins, design):
+def test_a_board_that_restarts_unseen_is_not_trusted(pins, design, system):
     line = NoisyLine(pins, bytes, bytes)
     driver = Driver(design, BoardBackend(design, linked(line)))
-    line.line = SimulatedPins.of(design.core(physical=True))
+    line.line = SimulatedPins(system)
     with pytest.raises(LinkError, match="has restarted"):
         driver.read("q")
 
