@@ -44,6 +44,8 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.actor_critics
 	$(BIN)/python -m benchmarks.bandits
 	$(BIN)/python -m benchmarks.lattices
+	$(BIN)/python -m benchmarks.netlists
+	$(BIN)/python -m benchmarks.exports
 
 # Records the versions that are installed now as the ones to install.
 constraints:
