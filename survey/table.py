@@ -33,6 +33,7 @@ LABELS = (
 )
 FIGURES = (
     Column("lut", "LUT", ".0f"),
+    Column("lut6", "LUT6", ".0f", optional=True),
     Column("ff", "FF", ".0f"),
     Column("bram", "RAM", ".0f"),
     Column("dsp", "DSP", ".0f"),
