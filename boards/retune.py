@@ -35,16 +35,28 @@ def retune(routed: Path, folder: Path, board: Board, pll: Pll, baud: int) -> Pat
 
     if not family.layout_option:
         return folder / NETLIST
+    sites = [lut["attributes"]["NEXTPNR_BEL"] for lut in luts]
+    layout = (routed / LAYOUT).read_text()
     if family is ECP5:
         # From a netlist that it has read back, nextpnr-ecp5 leaves out the ties of RAMs' pins.
-        sites = [lut["attributes"]["NEXTPNR_BEL"] for lut in luts]
-        layout = (routed / LAYOUT).read_text()
         (folder / LAYOUT).write_text(_edit_ecp5(layout, pll, dict(zip(sites, tables, strict=True))))
     else:
         only_write = "--no-pack", "--no-place", "--no-route", family.layout_option, LAYOUT
         options = [*board.placer_options, "-q", "--ignore-loops", "--json", NETLIST, *only_write]
         yowasp.run(family.placer, options, folder=folder)
+        check_ice40(layout, (folder / LAYOUT).read_text(), sites)
     return folder / LAYOUT
+
+
+def check_ice40(before: str, after: str, sites: list[str]) -> None:
+    """Only the tiles of `sites` may differ, and the I/O tiles, which hold the PLL's bits."""
+    tiles = {".logic_tile {} {}".format(*re.findall(r"\d+", site)) for site in sites}
+    first, second = (
+        {part.strip() for part in re.split(r"\n(?=\.)", text)} for text in (before, after)
+    )
+    for heading in sorted(part.partition("\n")[0] for part in first ^ second):
+        if heading not in tiles and not heading.startswith((".io_tile", ".sym")):
+            raise ToolError(f"nextpnr changed {heading} while it set the clock and the baud rate")
 
 
 def _only(cells: Cells, name: str) -> dict[str, Any]:

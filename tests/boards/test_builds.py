@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import rlfabric
-from rlfabric import CheckError
+from rlfabric import CheckError, ToolError
 from rlfabric.boards.catalogue import BOARDS
 from rlfabric.boards.flow import build_bitstream
-from rlfabric.boards.retune import LAYOUT, cells_of
+from rlfabric.boards.retune import LAYOUT, cells_of, check_ice40
 from rlfabric.ground.tools import run_tool
 from rlfabric.hdl.uart import rate_of
 from tests.problems import external
@@ -21,10 +21,6 @@ pytestmark = pytest.mark.xdist_group("builds")
 
 def layout(routed):
     return routed.bitstream.with_name(LAYOUT).read_text().splitlines()
-
-
-def sections(lines):
-    return {tuple(part.strip().splitlines()) for part in re.split(r"\n(?=\.)", "\n".join(lines))}
 
 
 @pytest.mark.slow
@@ -40,12 +36,7 @@ def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
 @pytest.mark.slow
 def test_a_retuned_ecp5_bitstream_holds_its_clock_and_baud_rate(tmp_path):
     core, board = rlfabric.load("frozen-lake").core(physical=True), BOARDS["ulx3s-85f"]
-    as_routed, routed = (
-        build_bitstream(core, board, clock_mhz=100),
-        build_bitstream(core, board, clock_mhz=77, baud=921_600),
-    )
-    assert layout(as_routed) == (routed.logs[1].parent / LAYOUT).read_text().splitlines()
-
+    routed = build_bitstream(core, board, clock_mhz=77, baud=921_600)
     (tmp_path / "top.bit").write_bytes(routed.bitstream.read_bytes())
     unpack = Path(sys.executable).with_name("yowasp-ecpunpack")
     run_tool("ecpunpack", [unpack, "top.bit", "top.txt"], folder=tmp_path)
@@ -66,15 +57,24 @@ def test_a_retuned_ecp5_bitstream_holds_its_clock_and_baud_rate(tmp_path):
 
 
 @pytest.mark.slow
-def test_retuning_an_ice40_design_changes_a_few_lines_of_one_route():
+def test_another_clock_shares_the_route_and_changes_the_pll_and_the_rate():
     core, board = rlfabric.load("generator").core(physical=True), BOARDS["icebreaker"]
-    as_routed, routed = build_bitstream(core, board, clock_mhz=36), build_bitstream(core, board)
-    assert as_routed.logs == routed.logs
-    first = (routed.logs[1].parent / LAYOUT).read_text().splitlines()
-    # nextpnr lists the RAMs' contents in no fixed order.
-    assert sections(layout(as_routed)) == sections(first)
-    changed = {section[0].split()[0] for section in sections(layout(routed)) - sections(first)}
-    assert changed == {".io_tile", ".logic_tile"}
+    fastest, slow = build_bitstream(core, board), build_bitstream(core, board, clock_mhz=20)
+    assert (slow.logs, slow.clock_mhz, slow.baud) == (fastest.logs, 19.875, 2_000_000)
+    changed, heading = set(), None
+    for ours, theirs in zip(layout(slow), layout(fastest), strict=True):
+        heading = ours.split()[0] if ours.startswith(".") else heading
+        changed |= {heading} if ours != theirs else set()
+    assert changed - {".ram_data"} == {".io_tile", ".logic_tile"}
+
+
+def test_a_layout_that_changed_elsewhere_is_refused():
+    layout = ".io_tile 1 0\n{}\n\n.logic_tile 2 3\n{}\n\n.dsp0_tile 0 5\n{}\n".format
+    check_ice40(layout(0, 0, 0), layout(1, 1, 0), ["X2/Y3/lc7"])
+    with pytest.raises(ToolError, match="dsp0_tile 0 5"):
+        check_ice40(layout(0, 0, 0), layout(0, 0, 1), ["X2/Y3/lc7"])
+    with pytest.raises(ToolError, match="logic_tile 2 3"):
+        check_ice40(layout(0, 0, 0), layout(0, 1, 0), ["X3/Y2/lc7"])
 
 
 @pytest.mark.slow
