@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rlfabric.boards.catalogue import find_board
 from rlfabric.boards.flow import build_bitstream
 from rlfabric.boards.lattice import read_delays
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of, within
@@ -22,6 +21,7 @@ from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.entropy.statistics import MIN_SAMPLES, Statistics, analyse
 from rlfabric.models.entropy.timing import MAX_SAMPLES, Delays, sample_lattice
 from rlfabric.models.layout import Array
+from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
 from rlfabric.spec.samples import FORMAT_VERSION, MAX_BITS, SUFFIXES, read_samples
 
@@ -111,7 +111,7 @@ def _delays(
     if board is None:
         clock_mhz = within("--clock", 100 if clock_mhz is None else clock_mhz, 10, 2000)
         return Delays.assumed(lattice.tile, lattice.tiles, rng), clock_mhz
-    routed = build_bitstream(design.core(physical=True), find_board(board), clock_mhz=clock_mhz)
+    routed = build_bitstream(design.core(physical=True), load_board(board), clock_mhz=clock_mhz)
     assert routed.sdf
     with routed.sdf.open() as lines:
         return read_delays(lines, lattice), routed.clock_mhz
