@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 
 from rlfabric.boards.board import Board
-from rlfabric.boards.catalogue import find_board
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.verify_netlist import NetlistCheck, build_netlist
 from rlfabric.designs.design import Design
@@ -14,6 +13,7 @@ from rlfabric.ground.files import output_folder
 from rlfabric.models.entropy.timing import Delays
 from rlfabric.sim.edges import verify_edges
 from rlfabric.sim.verify import Verdict, verify_core
+from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
 
 DEFAULT_STEPS, NETLIST_STEPS = 3000, 1000
@@ -45,7 +45,7 @@ def verify(
     folder, steps = output_folder(out), count("--steps", steps, limit=MAX_STEPS)
     design = design_of(spec, settings)
     if netlist:
-        return _verify_netlist(design, find_board("icebreaker" if board is None else board), steps)
+        return _verify_netlist(design, load_board("icebreaker" if board is None else board), steps)
 
     trace = folder / design.folder_name / "verify.vcd" if waveform else None
     verdict = verify_core(design.core(), design.model, steps=steps, waveform=trace)
