@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 import yaml
@@ -12,6 +11,7 @@ from rlfabric.boards.board import Board
 from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.commands.recording import record_of
 from rlfabric.commands.stepping import advance
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
@@ -24,7 +24,6 @@ from rlfabric.sim.verilator import VERILATOR
 from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
-from rlfabric.survey.record import Record
 
 BoardName = str | Path  # or a board's file
 RESULT_FILE = "build.json"
@@ -76,22 +75,13 @@ def build_and_record(
     core = design.core(physical=True)
     routed = build_bitstream(core, board, clock_mhz=target.clock_mhz, baud=target.baud)
     figures = _figures(design, routed, core, quality)
-    record = Record(
-        name=design.name,
-        algorithm=design.algorithm,
-        design_id=design.design_id,
-        spec=design.spec,
-        seed=design.config.seed,
-        lanes=design.config.lanes,
+    record = record_of(
+        design,
         board=board.name,
         device=board.device,
         placer_seed=routed.placer_seed,
         untimed=routed.untimed,
-        tools={
-            **routed.tools,
-            "verilator": VERILATOR.found.version,
-            **{package: metadata.version(package) for package in ("amaranth", "rlfabric")},
-        },
+        tools={**routed.tools, "verilator": VERILATOR.found.version},
         figures={**figures, **quality},
     )
     place = folder / design.folder_name / f"{board.name}-{routed.clock_mhz:.6g}mhz"

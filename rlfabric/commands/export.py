@@ -1,9 +1,8 @@
 """`rlfabric export`, and a core as an Amaranth component."""
 
-from importlib import metadata
-
 from rlfabric.boards import yowasp
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of, within
+from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, write_atomically
@@ -12,7 +11,6 @@ from rlfabric.ip.files import exported_files
 from rlfabric.ip.yosys import FAMILY, xilinx_resources
 from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
-from rlfabric.survey.record import Record
 
 _AFTER_SYNTHESIS = "lut6", "ff", "bram", "dsp", "provenance", "tools", "database"
 
@@ -59,18 +57,12 @@ def component(spec: Spec | Design, *, boot: bool = True, settings: Settings = No
 
 def _record(design: Design, resources: dict[str, int], database: Database) -> Result:
     source = Provenance.POST_SYNTHESIS
-    packages = {package: metadata.version(package) for package in ("amaranth", "rlfabric")}
-    record = Record(
-        name=design.name,
-        algorithm=design.algorithm,
-        design_id=design.design_id,
-        spec=design.spec,
-        seed=design.config.seed,
-        lanes=design.config.lanes,
+    record = record_of(
+        design,
         board=f"{FAMILY}-export",
         device="Xilinx 7 series",
         placer_seed=0,  # nothing is placed
-        tools={"yosys": yowasp.version("yosys"), **packages},
+        tools={"yosys": yowasp.version("yosys")},
         figures={name: Figure(value, source) for name, value in resources.items()},
     )
     database.add(record)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rlfabric
@@ -118,10 +119,23 @@ def test_a_wrong_port_is_named(arguments, message, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_bandit_experiment_with_a_lattice(tmp_path):
-    spec = {"env": {"bandit": {"arms": 4}}, "hardware": {"entropy": "lattice"}}
+def test_the_bandit_experiment(tmp_path):
+    spec = {"env": {"bandit": {"arms": 4}}}
     study = {"runs": 10, "plays": 200, "out": tmp_path}
     with rlfabric.serve(spec) as board:
         found = rlfabric.bandit(spec, backend="board", port=board.port, **study)
     curves = Path(found["files"]["curves_csv"]).read_text()
     assert curves == Path(rlfabric.bandit(spec, **study)["files"]["curves_csv"]).read_text()
+
+
+@pytest.mark.slow
+def test_a_stream_waits_for_its_lattice_and_a_failed_one_is_named():
+    design = rlfabric.load("external", settings={"hardware.entropy.correction": "xor"})
+    inputs, model = design.config.stimulus(40, np.random.default_rng(0)), Driver(design, "model")
+    with rlfabric.serve(design) as board, Driver(design, "board", port=board.port) as driver:
+        assert np.array_equal(driver.exchange(inputs), model.exchange(inputs))
+        assert driver.state_sha256() == model.state_sha256()
+        assert len(driver.exchange(inputs[:0])) == 0
+        driver.write("health_failed", 1)
+        with pytest.raises(CheckError, match="failed a health test"):
+            driver.exchange(inputs)
