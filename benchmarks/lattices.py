@@ -6,15 +6,15 @@ import rlfabric
 from benchmarks.page import markdown, publish
 
 BOARD = "ulx3s-85f"
-LATTICES = [(21_760, 100)]  # channels, and the clock in MHz
+CHANNELS = [21_760]
 
 
 def main() -> None:
     builds, statistics = [], []
     with tempfile.TemporaryDirectory() as folder:
-        for channels, clock in LATTICES:
+        for channels in CHANNELS:
             design = rlfabric.load({"lattice": {"channels": channels}})
-            built = rlfabric.build(design, board=BOARD, clock_mhz=clock, out=folder)
+            built = rlfabric.build(design, board=BOARD, out=folder)
             builds.append(
                 [
                     *(f"{built[key]:,}" for key in ("channels", "lut", "ff", "bram")),
@@ -22,7 +22,7 @@ def main() -> None:
                     f"{built['samples_per_second'] / 1e12:.2f}",
                 ]
             )
-            found = rlfabric.entropy(design, board=BOARD, clock_mhz=clock, samples=1024, out=folder)
+            found = rlfabric.entropy(design, board=BOARD, samples=1024, out=folder)
             statistics.append(
                 [
                     f"{channels:,}",
