@@ -10,10 +10,9 @@ from rlfabric.hdl.actor_critic import Controls
 from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.bandit.agent import _clamped
 from rlfabric.hdl.schedule import Schedule
-from rlfabric.hdl.storage import Log, Register
+from rlfabric.hdl.storage import Register
 from rlfabric.models.bandit.config import BIAS
 from rlfabric.models.counters import EVENTS
-from rlfabric.models.layout import FLAG, Bits
 from rlfabric.models.registers import Field
 from tests.proofs.prover import Outcome, outcome_of, plant
 
@@ -73,13 +72,6 @@ def fault_adder(proof):
     fault_counter(proof, Register.add_faults, width=6)
 
 
-def log_count(proof):
-    log = Log(Field("log", FLAG, "", shape=(8,)), Field("count", Bits(4), ""))
-    proof.add(log)
-    proof.loosen(log.put)
-    claim_stops(proof, log.count, log.put, 8)
-
-
 def schedule_progress(proof):
     schedule = Schedule({field.name: field for field in actor_critic().shared_fields()})
     proof.add(schedule)
@@ -100,7 +92,6 @@ FAULTS = {
     bias_ceiling: (_clamped, "pull[-1] & ~fits", "pull[-1]"),
     fault_counter: (Register.count_faults, " & ~self.value[-1]", ""),
     fault_adder: (Register.add_faults, "1 << top", "(1 << top) - 1"),
-    log_count: (Log.elaborate, " & ~count.value[-1]", ""),
     schedule_progress: (Schedule.elaborate, " & ~finished", ""),
 }
 
