@@ -69,6 +69,7 @@ def test_a_run_moves_between_back_ends_by_its_state():
 
 
 @pytest.mark.verilator
+@pytest.mark.slow
 def test_gamma_schedules_and_seed_change_with_no_new_gateware():
     driver = Driver(rlfabric.load("cliff-sarsa"))
     driver.run(1000)

@@ -58,6 +58,7 @@ def test_stops_change_nothing(spec, tmp_path):
 
 @pytest.mark.verilator
 @pytest.mark.xdist_group("link")
+@pytest.mark.slow
 def test_a_run_goes_through_every_back_end(tmp_path):
     run, saved = {"spec": "FrozenLake-v1", "steps": 50_000}, tmp_path / "run.npz"
     first = train(tmp_path, **run, backend="verilator", stop_at=10_001, checkpoint=saved)

@@ -26,9 +26,7 @@ def passes(design, steps=600):
     return result["mismatches"] == 0
 
 
-@pytest.mark.parametrize(
-    "name", slow_but(examples(), "frozen-lake", "external", "bandit", "lattice")
-)
+@pytest.mark.parametrize("name", slow_but(examples(), "frozen-lake", "external", "bandit"))
 def test_examples(name):
     # Nearly all the time would go to loading thousands of tiles through cocotb.
     settings = {"agent.bins": 3} if name.endswith("tiles") else {}
@@ -98,6 +96,7 @@ def test_planted_faults_are_caught(monkeypatch, plant, where):
         rlfabric.verify("frozen-lake", steps=600)
 
 
+@pytest.mark.slow
 def test_bootstrapping_past_termination_is_caught_at_the_first_one(monkeypatch, tmp_path):
     design = rlfabric.load("frozen-lake")
     first = design.model(0).run(3000, probe=True)["transition"]["terminated"].argmax()

@@ -202,5 +202,5 @@ def test_the_design_id_follows_the_gateware_and_not_the_registers():
 def test_python_arguments_of_the_wrong_kind_are_named():
     with pytest.raises(InputError, match="5 is not a spec"):
         rlfabric.load(5)
-    with pytest.raises(InputError, match="is not a folder's name"):
+    with pytest.raises(InputError, match="is not the name of a file or a folder"):
         rlfabric.train("frozen-lake", out="a\0b")
