@@ -83,6 +83,13 @@ class GatewareBackend(ABC):
     def __init__(self, design: Design, link: CompiledCore | SerialLink) -> None:
         self._config, self._access = design.config, link.access
         self._lanes = range(design.config.lanes)
+        found = f"{int(self.read('design_id', 0)):016x}"
+        if found != design.design_id:
+            raise CheckError(
+                f"design id mismatch: the board on {link.name} holds design {found}, and "
+                f"{design.name} is design {design.design_id}; load that with `rlfabric program`, "
+                "or give the spec and the --set options that the board was built from"
+            )
 
     def read(self, name: str, lane: int) -> Array:
         addresses = self._config.registers.addresses(name, lane)
@@ -156,14 +163,7 @@ class BoardBackend(GatewareBackend):
     def __init__(self, design: Design, link: SerialLink) -> None:
         super().__init__(design, link)
         self._link, (self._interval, self._delay) = link, _pace(design)
-        found = f"{int(self.read('design_id', 0)):016x}"
         self.simulated = link.virtual
-        if found != design.design_id:
-            raise CheckError(
-                f"design id mismatch: the board on {link.name} holds design {found}, and "
-                f"{design.name} is design {design.design_id}; load that with `rlfabric program`, "
-                "or give the spec and the --set options that the board was built from"
-            )
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
         """Reading `output` waits for the step that writing `input` began, so nothing is polled."""

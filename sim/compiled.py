@@ -15,7 +15,7 @@ from rlfabric.models.registers import Words
 from rlfabric.sim.compiler import Recipe, compile_design
 from rlfabric.sim.fixture import Fixture
 
-_RECIPE = Recipe(
+RECIPE = Recipe(
     purpose="fast simulation",
     main=Path(__file__).with_name("harness.cpp"),
     runtime=("verilated", "verilated_threads"),
@@ -30,9 +30,11 @@ _ACCESSES_PER_CALL = 1 << 14
 class CompiledCore:
     """A link to one simulated core, fresh from reset."""
 
+    name = "Verilator"
+
     def __init__(self, core: Core) -> None:
         self._patience = core.patience + core.warm_up
-        path = compile_design(without_memory_contents(to_verilog(Fixture(core))), _RECIPE)
+        path = compile_design(without_memory_contents(to_verilog(Fixture(core))), RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64
         words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))

@@ -2,6 +2,7 @@
 
 import ctypes
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 from amaranth import Cat, Module
@@ -12,14 +13,11 @@ from rlfabric.hdl.core import Core
 from rlfabric.hdl.system import System
 from rlfabric.hdl.uart import FASTEST_RATE, TICKS_PER_BIT
 from rlfabric.hdl.verilog import to_verilog
-from rlfabric.sim.compiler import Recipe, compile_design
+from rlfabric.sim import compiled
+from rlfabric.sim.compiler import compile_design
 
-RECIPE = Recipe(
-    purpose="a virtual board",
-    main=Path(__file__).with_name("pins.cpp"),
-    runtime=("verilated", "verilated_threads"),
-    optimise="-O2",
-    link_flags=("-shared",),
+RECIPE = replace(
+    compiled.RECIPE, purpose="a virtual board", main=Path(__file__).with_name("pins.cpp")
 )
 _BITS_PER_READ = 100
 _SILENT_BITS = 8000  # longer than any request

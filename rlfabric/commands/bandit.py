@@ -9,13 +9,13 @@ from typing import Any
 from rlfabric.backends import Port, check_backend
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.bandit_runs import Experiment
+from rlfabric.commands.recording import origin_of
 from rlfabric.designs.bandit_plots import plot_curves, plot_scaling
 from rlfabric.designs.design import Design
 from rlfabric.designs.registry import load
 from rlfabric.driver import Driver
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError, quote, suggest
-from rlfabric.ground.figure import Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically, write_csv
 from rlfabric.models.bandit.baselines import BASELINES
 from rlfabric.models.bandit.config import MAX_ARMS, BernoulliConfig
@@ -86,10 +86,9 @@ def bandit(
     result = {
         **results[len(experiments) - 1],
         "backend": backend,
-        "provenance": str(Provenance.SIMULATED if simulated else Provenance.MEASURED),
         "seed": designs[0].config.seed,
         "reward_delay": experiments[0].config.agent.delay,
-        "lattice_stand_in": designs[0].simulated_entropy if simulated else None,
+        **origin_of(designs[0], simulated=simulated),
         "results": results,
         "fits": {name: asdict(fit) for name, fit in fits.items()},
         "files": {name: str(path) for name, path in files.items()},

@@ -9,12 +9,13 @@ import numpy as np
 
 from rlfabric.backends import Port
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of, within
+from rlfabric.commands.build import RESULT_FILE
+from rlfabric.commands.recording import origin_of
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.arrays import write_arrays
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import CheckError, InputError, LinkError
-from rlfabric.ground.figure import Provenance
 from rlfabric.ground.files import output_folder, read_text, user_path
 from rlfabric.ground.progress import notify, task
 from rlfabric.models.entropy.capture import DECIMATION, unpacked
@@ -88,8 +89,7 @@ def capture(
         notify("No one build of this design is in the output folder: --bitstream would name it")
     about = {
         "design_id": design.design_id,
-        "provenance": str(Provenance.SIMULATED if driver.simulated else Provenance.MEASURED),
-        "lattice_stand_in": design.simulated_entropy if driver.simulated else None,
+        **origin_of(design, simulated=driver.simulated),
         "clock_mhz": clock_mhz,
         "decimation": plan.decimation,
         "restart": restart,
@@ -137,9 +137,9 @@ def _built(
     design: Design, folder: Path, bitstream: str | Path | None, plan: _Plan
 ) -> tuple[float | None, list[str]]:
     """The clock and each channel's site, if they are known."""
-    named = bitstream is not None and user_path(bitstream).parent / "build.json"
+    named = bitstream is not None and user_path(bitstream).parent / RESULT_FILE
     found = []
-    for path in [named] if named else folder.glob("*/*/build.json"):
+    for path in [named] if named else folder.glob(f"*/*/{RESULT_FILE}"):
         with suppress(ValueError, KeyError, IndexError, TypeError):
             built = json.loads(read_text(path, max_bytes=_MAX_BUILD_BYTES))
             if built["design_id"] == design.design_id:

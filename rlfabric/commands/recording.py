@@ -1,11 +1,20 @@
-"""What every record says of its design and its tools."""
+"""What every result and record says of where it comes from."""
 
 from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
 
 from rlfabric.designs.design import Design
+from rlfabric.ground.figure import Provenance
 from rlfabric.survey.record import Record
+
+
+def origin_of(design: Design, *, simulated: bool) -> dict[str, Any]:
+    """A run is `simulated` unless it was on a physical board."""
+    return {
+        "provenance": str(Provenance.SIMULATED if simulated else Provenance.MEASURED),
+        "lattice_stand_in": design.simulated_entropy if simulated else None,
+    }
 
 
 def record_of(design: Design, *, tools: Mapping[str, str], **built: Any) -> Record:

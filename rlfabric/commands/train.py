@@ -7,11 +7,11 @@ from pathlib import Path
 
 from rlfabric.backends import Port, check_backend
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.commands.recording import origin_of
 from rlfabric.commands.training import Training
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
 from rlfabric.ground.errors import InputError, LinkError
-from rlfabric.ground.figure import Provenance
 from rlfabric.ground.files import output_file, output_folder, user_path, write_atomically
 from rlfabric.ground.progress import notify, task
 from rlfabric.spec.checkpoint import Checkpoint, write_checkpoint
@@ -94,8 +94,7 @@ def train(
     result = {
         "design_id": design.design_id,
         "backend": backend,
-        "provenance": str(Provenance.SIMULATED if driver.simulated else Provenance.MEASURED),
-        "lattice_stand_in": design.simulated_entropy if driver.simulated else None,
+        **origin_of(design, simulated=driver.simulated),
         **lanes[0],
         "lanes": lanes,
         "files": {name: str(path) for name, path in files.items()},
