@@ -41,10 +41,11 @@ _MIGRATIONS = (
         )""",
     ),
     ("ALTER TABLE records ADD COLUMN untimed TEXT NOT NULL DEFAULT 'null'",),
+    ("ALTER TABLE records ADD COLUMN labels TEXT NOT NULL DEFAULT '{}'",),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 _COLUMNS = [field.name for field in fields(Record) if field.name != "figures"]
-_JSON_COLUMNS = "spec", "tools", "untimed"
+_JSON_COLUMNS = "spec", "tools", "untimed", "labels"
 
 
 @dataclass(frozen=True)

@@ -23,4 +23,5 @@ class Record:
     tools: dict[str, str]
     figures: dict[str, Figure]
     untimed: list[str] | None = None  # the kinds of cell that its Fmax leaves out, if known
+    labels: dict[str, str] = field(default_factory=dict)  # its classes, such as `platform`
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))

@@ -8,6 +8,7 @@ class Provenance(StrEnum):
     SIMULATED = "simulated"
     POST_SYNTHESIS = "post-synthesis"
     POST_ROUTE = "post-route"
+    PRE_LAYOUT = "pre-layout"
     ESTIMATED = "estimated"
     PUBLISHED = "published"
     MEASURED = "measured"

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import yaml
 
+from rlfabric.ground.cells import parse_number
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.ground.files import read_text
-from rlfabric.spec.cells import parse_number
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000  # once aliases are expanded

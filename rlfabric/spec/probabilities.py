@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from rlfabric.ground.cells import parse_number
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.ground.files import read_text
+from rlfabric.ground.sheet import read_sheet
 from rlfabric.models.bandit.config import MAX_ARMS
-from rlfabric.spec.cells import parse_number
-from rlfabric.spec.sheet import read_sheet
 
 MAX_BYTES = 4 << 20
 _PADDING = " \t\u200b\ufeff,;|\"'`"  # quotes, and the empty cells of a spreadsheet's row

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from rlfabric.ground.cells import parse_number, parse_truth
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.models.config import MAX_STEPS
-from rlfabric.spec.cells import parse_number, parse_truth
 from rlfabric.spec.document import Document
 
 MAX_LANES = 256

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from rlfabric.ground.cells import parse_truth
 from rlfabric.ground.errors import InputError, nearest, quote
+from rlfabric.ground.sheet import Sheet, read_sheet
 from rlfabric.models.layout import Array
 from rlfabric.models.mdp import MAX_OUTCOMES, OUTCOME, check_size, make_mdp
 from rlfabric.models.planning import episode_returns
-from rlfabric.spec.cells import parse_truth
 from rlfabric.spec.problem import EVALUATION_EPISODES, Problem
-from rlfabric.spec.sheet import Sheet, read_sheet
 
 COLUMNS = "state", "action", "next_state", "probability", "reward", "terminated"
 _INDEX = re.compile(r"(\d{1,18})([.,]0{1,2})?", re.ASCII)  # a data frame may write 3 as 3.0

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import rlfabric
 from rlfabric import InputError
-from rlfabric.spec.cells import parse_number
-from rlfabric.spec.sheet import read_sheet
+from rlfabric.ground.cells import parse_number
+from rlfabric.ground.sheet import read_sheet
 from rlfabric.spec.table import COLUMNS
 from tests.problems import HEADER
 

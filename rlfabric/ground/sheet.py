@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from rlfabric.ground.cells import decimal_mark, parse_number
 from rlfabric.ground.errors import InputError, nearest, quote
 from rlfabric.ground.files import read_text
-from rlfabric.spec.cells import decimal_mark, parse_number
 
 T = TypeVar("T")
 MAX_BYTES = 128 << 20
