@@ -1,10 +1,10 @@
 """What is kept of one build."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from rlfabric.ground.figure import Figure
+from rlfabric.ground.figure import Figure, Provenance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +25,15 @@ class Record:
     untimed: list[str] | None = None  # the kinds of cell that its Fmax leaves out, if known
     labels: dict[str, str] = field(default_factory=dict)  # its classes, such as `platform`
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+    def to_json(self) -> dict[str, Any]:
+        figures = {name: [each.value, str(each.provenance)] for name, each in self.figures.items()}
+        return asdict(self) | {"figures": figures}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Record":
+        figures = {
+            name: Figure(value, Provenance(provenance))
+            for name, (value, provenance) in data["figures"].items()
+        }
+        return cls(**data | {"figures": figures})

@@ -12,6 +12,7 @@ class Provenance(StrEnum):
     ESTIMATED = "estimated"
     PUBLISHED = "published"
     MEASURED = "measured"
+    REPORTED = "reported"  # by a user, who did not say how it was found
 
 
 @dataclass(frozen=True)

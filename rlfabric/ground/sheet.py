@@ -18,7 +18,7 @@ T = TypeVar("T")
 MAX_BYTES = 128 << 20
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
-_REMARKS = "#", "```"
+REMARKS = "#", "```"
 _FILLED_LINE = re.compile(r"\n(?=[ \t,;|\"]*[^\s,;|\"])")
 
 
@@ -45,39 +45,31 @@ class Sheet:
         return [parsed[cell] for cell in cells]
 
     def numbers(self, *columns: str) -> list[list[float]]:
-        """Columns of numbers. Those that show a decimal mark settle it for those like 1,234."""
         cells = {cell for column in columns for cell in self.columns[column]}
-        marks = {decimal_mark(cell) for cell in cells} - {None}
-        if not marks and self.delimiter == ",":
-            marks = {"."}
-        mark = marks.pop() if len(marks) == 1 else None
+        mark = shared_mark(cells, self.delimiter)
         return [self.parse(column, lambda cell: parse_number(cell, mark)) for column in columns]
 
 
-def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
+def read_sheet(
+    path: Path, columns: Sequence[str], *, max_rows: int, optional: Sequence[str] = ()
+) -> Sheet:
     """The named columns, in any order and letter case. Other columns are ignored.
 
-    Skipped: whatever stands above the header, blank rows, `#` comments and repeated headers.
+    An `optional` column that is not there is blank. Skipped: whatever stands above the header,
+    blank rows, `#` comments and repeated headers.
     """
     text = read_text(path, max_bytes=MAX_BYTES)
-    delimiter, header_line, header = _find_header(path, text, columns)
-    below = text.split("\n", header_line - 1)[-1]
-    if len(_FILLED_LINE.findall(below)) > max_rows:  # counted first, since parsing is far slower
-        raise InputError(f"{path}: has more than the limit of {max_rows:,} rows; use fewer")
-    places = [header.index(column) for column in columns]
+    delimiter, header_line, header = _find_header(path, text, columns, optional)
+    present = [*columns, *(column for column in optional if column in header)]
+    places = [header.index(column) for column in present]
     rows, hashed = {}, []
-    for line, cells in _rows(path, text, delimiter, skip=header_line):
+    for line, cells in rows_below(path, text, delimiter, header_line, max_rows=max_rows):
         filled, too_long = sum(map(bool, cells)), any(cells[len(header) :])
-        if not filled or (cells[0].startswith(_REMARKS) and (too_long or filled < len(columns))):
+        if cells[0].startswith(REMARKS) and (too_long or filled < len(columns)):
             continue
-        if too_long:
-            raise InputError(
-                f"{path}, line {line}: has {len(cells)} cells and the header has {len(header)}; "
-                f"put quotes round any cell that holds {delimiter!r}"
-            )
-        cells += [""] * (len(header) - len(cells))
+        cells = fitted(cells, len(header), delimiter, f"{path}, line {line}")
         row = [cells[place] for place in places]
-        if _key(row[0]) == columns[0] and [_key(cell) for cell in row] == list(columns):
+        if _key(row[0]) == columns[0] and [_key(cell) for cell in row] == present:
             continue
         rows[line] = row
         if cells[0].startswith("#"):
@@ -87,8 +79,28 @@ def read_sheet(path: Path, columns: Sequence[str], *, max_rows: int) -> Sheet:
             del rows[line]
     if not rows:
         raise InputError(f"{path}: has no rows below its header on line {header_line}; add some")
-    by_name = {column: [row[at] for row in rows.values()] for at, column in enumerate(columns)}
-    return Sheet(path, delimiter, list(rows), by_name)
+    by_name = {column: [row[at] for row in rows.values()] for at, column in enumerate(present)}
+    return Sheet(
+        path, delimiter, list(rows), {name: [""] * len(rows) for name in optional} | by_name
+    )
+
+
+def fitted(cells: list[str], width: int, delimiter: str, where: str) -> list[str]:
+    """A row with as many cells as its header."""
+    if any(cells[width:]):
+        raise InputError(
+            f"{where}: has {len(cells)} cells and the header has {width}; "
+            f"put quotes round any cell that holds {delimiter!r}"
+        )
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def shared_mark(numbers: Iterable[str], delimiter: str) -> str | None:
+    """The decimal mark of a file. Numbers that show one settle it for those like 1,234."""
+    marks = {decimal_mark(number) for number in numbers} - {None}
+    if not marks and delimiter == ",":
+        return "."
+    return marks.pop() if len(marks) == 1 else None
 
 
 def _has_hashed_names(rows: Iterable[list[str]], places: Sequence[int]) -> bool:
@@ -103,36 +115,50 @@ def _key(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
-def _rows(path: Path, text: str, delimiter: str, *, skip: int) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        islice(io.StringIO(text), skip, None), delimiter=delimiter, skipinitialspace=True
-    )
-    line = skip + 1
+def rows_below(
+    path: Path, text: str, delimiter: str, header_line: int, *, max_rows: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with its line."""
+    below = text.split("\n", header_line - 1)[-1]
+    if len(_FILLED_LINE.findall(below)) > max_rows:  # counted first, since parsing is far slower
+        raise InputError(f"{path}: has more than the limit of {max_rows:,} rows; use fewer")
+    lines = islice(io.StringIO(text), header_line, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = header_line + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = skip + reader.line_num + 1
+            if any(stripped := [cell.strip() for cell in cells]):
+                yield line, stripped
+            line = header_line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}; look for an unclosed quote") from None
 
 
-def _find_header(path: Path, text: str, columns: Collection[str]) -> tuple[str, int, list[str]]:
+def possible_headers(text: str) -> Iterator[tuple[str, int, list[str]]]:
+    """The first lines, split in every way: a delimiter, a line's number and its cells."""
+    for number, line in enumerate(islice(io.StringIO(text[: 1 << 16]), _TITLE_LINES), start=1):
+        for delimiter in _DELIMITERS:
+            yield delimiter, number, next(csv.reader([line], delimiter=delimiter))
+
+
+def _find_header(
+    path: Path, text: str, columns: Collection[str], optional: Collection[str]
+) -> tuple[str, int, list[str]]:
     """The delimiter, the line and the keys of the line that names the most columns."""
     candidates = [
-        (delimiter, number, [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter))])
-        for number, line in enumerate(islice(io.StringIO(text[: 1 << 16]), _TITLE_LINES), start=1)
-        for delimiter in _DELIMITERS
+        (delimiter, line, [_key(cell) for cell in cells])
+        for delimiter, line, cells in possible_headers(text)
     ]
-    wanted = f"a table has the columns {', '.join(columns)}"
-    best = max(candidates, key=lambda found: len({*found[2]} & {*columns}), default=None)
-    if best is None or not {*best[2]} & {*columns}:
+    wanted, known = f"a table has the columns {', '.join(columns)}", {*columns, *optional}
+    best = max(candidates, key=lambda found: len({*found[2]} & known), default=None)
+    if best is None or not {*best[2]} & known:
         raise InputError(f"{path}: has no header line; {wanted}")
     _, line, header = best
-    for column in columns:
+    for column in (*columns, *optional):
         if header.count(column) > 1:
             raise InputError(f"{path}, line {line}: has two `{column}` columns; remove one")
-        if column not in header:
-            near = nearest(column, [key for key in header if key not in columns])
+        if column not in header and column in columns:
+            near = nearest(column, [key for key in header if key not in known])
             fix = f"rename {quote(near)} if that is it" if near else wanted
             raise InputError(f"{path}, line {line}: has no `{column}` column; {fix}")
     return best
