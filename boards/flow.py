@@ -6,6 +6,7 @@ the baud rate is an input of the slow steps.
 
 import json
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import isclose
 from pathlib import Path
@@ -55,17 +56,24 @@ class Routed:
 
 
 def build_bitstream(
-    core: Core, board: Board, *, clock_mhz: float | None = None, baud: int | None = None
+    core: Core,
+    board: Board,
+    *,
+    clock_mhz: float | None = None,
+    baud: int | None = None,
+    placer_seed: int | None = None,
 ) -> Routed:
     """Raises `CheckError` if the design does not fit, or misses the clock that is asked for.
 
     With no clock given it takes the fastest that closes, and with no baud rate the highest.
+    With no placer seed it tries the first few, until one closes.
     """
     board.check(clock_mhz, baud)
     synthesised = _synthesise(sources(core, board), board)
     fit.check_cells(_read(synthesised / "packed.json")["utilization"], board)
     needed = board.slowest_mhz if clock_mhz is None else board.pll(clock_mhz).mhz
-    routed, seed, fmax = _close(synthesised, board, core.config, needed)
+    seeds = range(1, PLACER_SEEDS + 1) if placer_seed is None else [placer_seed]
+    routed, seed, fmax = _close(synthesised, board, core.config, needed, seeds)
 
     used = fit.resources(_read(routed / "report.json")["utilization"], board)
     untimed = {kind: mhz for kind, mhz in board.chip.untimed.items() if used[kind]}
@@ -99,10 +107,12 @@ def synthesised_netlist(core: Core, board: Board, *, stand_in: bool = False) -> 
     return _synthesise(sources(core, board, stand_in=stand_in), board) / f"{NAME}.json"
 
 
-def _close(synthesised: Path, board: Board, config: Config, mhz: float) -> tuple[Path, int, float]:
+def _close(
+    synthesised: Path, board: Board, config: Config, mhz: float, seeds: Iterable[int]
+) -> tuple[Path, int, float]:
     """The first route that reaches `mhz`, with its placer seed and its Fmax."""
     best = 0.0
-    for seed in range(1, PLACER_SEEDS + 1):
+    for seed in seeds:
         routed = _route(synthesised, board, config, seed)
         fmax = achieved_mhz(_read(routed / "report.json"), board.pll().mhz)
         if fmax >= mhz:
