@@ -1,0 +1,1 @@
+"""Standard cells in place of an FPGA: Liberty files, mapping with Yosys, and OpenSTA."""
