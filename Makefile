@@ -9,7 +9,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 override SPEC := $(value SPEC)
 export SPEC BOARD
 
-.PHONY: demo test test-slow sim bitstream bandit lint bench results constraints clean
+.PHONY: demo test test-slow sim bitstream bandit lint bench results tables constraints clean
 
 demo: $(READY)
 	$(BIN)/rlfabric run "$$SPEC" --board "$$BOARD"
@@ -45,7 +45,11 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.bandits
 	$(BIN)/python -m benchmarks.lattices
 	$(BIN)/python -m benchmarks.netlists
-	$(BIN)/python -m benchmarks.exports
+	$(BIN)/python -m benchmarks.widths
+	$(MAKE) tables
+
+tables: $(READY)
+	$(BIN)/python -m benchmarks.tables
 
 # Records the versions that are installed now as the ones to install.
 constraints:

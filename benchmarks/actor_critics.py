@@ -1,4 +1,4 @@
-"""How well the actor-critics learn, and their builds. Arguments choose the tables."""
+"""How well the actor-critics learn. Arguments choose the tables."""
 
 import os
 import sys
@@ -8,7 +8,6 @@ import numpy as np
 
 import rlfabric
 from benchmarks.page import markdown, publish
-from rlfabric.survey.table import render
 
 TABULAR = "FrozenLake-v1", "CliffWalking-v1", "Taxi-v4"
 TABULAR_SEEDS = 5
@@ -17,12 +16,6 @@ CONTROL = (
     ("CartPole-v1", "tile-actor-critic", 10),
     ("MountainCar-v0", "tile-actor-critic", 5),
     ("Acrobot-v1", "a2c", 5),
-)
-BUILDS = (
-    ("cartpole-a2c", "ulx3s-85f"),
-    ("cartpole-tiles", "icebreaker"),
-    ("cartpole-tiles", "ulx3s-85f"),
-    ("frozen-lake-actor-critic", "ulx3s-85f"),
 )
 
 
@@ -70,15 +63,9 @@ def returns(folder: str) -> str:
     return markdown((*header, "Median steps to solve"), rows)
 
 
-def builds(folder: str) -> str:
-    for spec, board in BUILDS:
-        rlfabric.run(spec, board=board, out=folder)
-    return render(rlfabric.survey_table(out=folder)["rows"], "md")
-
-
 def main() -> None:
     os.environ["RLFABRIC_QUIET"] = "1"
-    tables = {table.__name__: table for table in (gaps, returns, builds)}
+    tables = {table.__name__: table for table in (gaps, returns)}
     for name in sys.argv[1:] or tables:
         with tempfile.TemporaryDirectory() as folder:
             publish(f"actor-critic {name}", tables[name](folder))

@@ -1,4 +1,4 @@
-"""The bandit machine beside Thompson sampling, and its builds. Arguments name tables."""
+"""The bandit machine beside Thompson sampling. Arguments name tables."""
 
 import os
 import sys
@@ -37,12 +37,6 @@ PROBLEMS = {
     "Uniform rates, 32 arms": {"probabilities": uniform(32)},
 }
 
-BUILDS = (
-    ("ulx3s-85f", 1024, {"entropy": "lattice"}),
-    ("ulx3s-85f", 64, {"entropy": "lattice", "arms_per_clock": 64, "reward_delay": 24}),
-    ("icebreaker", 16, {}),
-)
-
 
 def scaling(out: str) -> str:
     rows = []
@@ -75,28 +69,9 @@ def regret(out: str) -> str:
     return markdown(["Regret", *SWEEPS, "Ratio"], rows)
 
 
-def builds(out: str) -> str:
-    rows = []
-    for board, arms, hardware in BUILDS:
-        design = rlfabric.load({"env": {"bandit": {"arms": arms}}, "hardware": hardware})
-        agent, built = design.config.agent, rlfabric.build(design, board=board, out=out)
-        rows.append(
-            [
-                board,
-                *(f"{number:,}" for number in (arms, agent.arms_per_clock, agent.delay)),
-                f"{agent.lattice.channels}" if agent.lattice else "none",
-                *(f"{built[key]:,}" for key in ("lut", "ff", "bram", "dsp")),
-                *(f"{built[key]:.1f}" for key in ("clock_mhz", "fmax_mhz")),
-                f"{built['updates_per_second'] / 1e6:.1f} M",
-            ]
-        )
-    header = "Board", "Arms", "A clock", "Delay", "Lattice channels", "LUT", "FF", "RAM", "DSP"
-    return markdown([*header, "MHz", "Fmax", "Decisions/s"], rows)
-
-
 def main() -> None:
     os.environ["RLFABRIC_QUIET"] = "1"
-    tables = {table.__name__: table for table in (scaling, regret, builds)}
+    tables = {table.__name__: table for table in (scaling, regret)}
     with tempfile.TemporaryDirectory() as out:
         for name in sys.argv[1:] or tables:
             publish(f"bandit {name}", tables[name](out))

@@ -1,12 +1,18 @@
-"""The whole job for the reference designs."""
+"""The reference builds, which ship in survey/reference. Arguments choose among the sets."""
 
+import json
+import os
+import sys
 import tempfile
+from pathlib import Path
 
 import rlfabric
-from benchmarks.page import publish
-from rlfabric.survey.table import render
+from rlfabric.survey.database import Database
+from rlfabric.survey.record import Record
+from rlfabric.survey.shipped import save_reference
 
-BUILDS = (
+LIBERTY = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")  # Debian's qflow-tech-osu018
+TABULAR = (
     ("FrozenLake8x8-v1", "icebreaker"),
     ("FrozenLake8x8-v1", "ulx3s-85f"),
     ("Taxi-v4", "ulx3s-85f"),
@@ -16,16 +22,61 @@ BUILDS = (
     ("external", "icebreaker"),
     ("generator", "icebreaker"),
 )
+ACTOR_CRITICS = (
+    ("cartpole-a2c", "ulx3s-85f"),
+    ("cartpole-tiles", "icebreaker"),
+    ("cartpole-tiles", "ulx3s-85f"),
+    ("frozen-lake-actor-critic", "ulx3s-85f"),
+)
+BANDITS = (
+    ("ulx3s-85f", 1024, {"entropy": "lattice"}),
+    ("ulx3s-85f", 64, {"entropy": "lattice", "arms_per_clock": 64, "reward_delay": 24}),
+    ("icebreaker", 16, {}),
+)
+EXPORTS = "FrozenLake8x8-v1", "Taxi-v4", "bandit", "cartpole-a2c"
+ICS = "FrozenLake8x8-v1", "bandit"
+
+
+def tabular(out: str) -> None:
+    for spec, board in TABULAR:
+        rlfabric.run(spec, board=board, out=out)
+
+
+def actor_critics(out: str) -> None:
+    for spec, board in ACTOR_CRITICS:
+        rlfabric.run(spec, board=board, out=out)
+
+
+def bandits(out: str) -> None:
+    for board, arms, hardware in BANDITS:
+        spec = {"env": {"bandit": {"arms": arms}}, "hardware": hardware}
+        rlfabric.build(spec, board=board, power=True, out=out)
+    rlfabric.bandit(arms=1024, runs=2000, plays=20_000, out=out)
+
+
+def exports(out: str) -> None:
+    for spec in EXPORTS:
+        rlfabric.export(spec, synthesise=True, out=out)
+
+
+def ics(out: str) -> None:
+    for spec in ICS:
+        rlfabric.build(spec, liberty=LIBERTY, power=True, out=out)
+
+
+def keep(name: str, out: str) -> None:
+    """Ship the records of a folder, with their examples' paths made relative."""
+    package = json.dumps(f"{Path(rlfabric.__file__).parent}{os.sep}")[:-1]
+    texts = [json.dumps(record.to_json()) for record in Database.within(Path(out)).records()]
+    save_reference(name, [Record.from_json(json.loads(t.replace(package, '"'))) for t in texts])
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        tools = {}
-        for spec, board in BUILDS:
-            tools |= rlfabric.run(spec, board=board, out=folder)["build"]["tools"]
-        table = render(rlfabric.survey_table(out=folder)["rows"], "md")
-    versions = ", ".join(f"{tool} {version}" for tool, version in sorted(tools.items()))
-    publish("builds", f"{table}\n\nTools: {versions}.")
+    sets = {each.__name__: each for each in (tabular, actor_critics, bandits, exports, ics)}
+    for name in sys.argv[1:] or sets:
+        with tempfile.TemporaryDirectory() as out:
+            sets[name](out)
+            keep(name, out)
 
 
 if __name__ == "__main__":

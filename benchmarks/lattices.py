@@ -3,6 +3,7 @@
 import tempfile
 
 import rlfabric
+from benchmarks.builds import keep
 from benchmarks.page import markdown, publish
 
 BOARD = "ulx3s-85f"
@@ -10,18 +11,11 @@ CHANNELS = [21_760]
 
 
 def main() -> None:
-    builds, statistics = [], []
+    statistics = []
     with tempfile.TemporaryDirectory() as folder:
         for channels in CHANNELS:
             design = rlfabric.load({"lattice": {"channels": channels}})
-            built = rlfabric.build(design, board=BOARD, out=folder)
-            builds.append(
-                [
-                    *(f"{built[key]:,}" for key in ("channels", "lut", "ff", "bram")),
-                    *(f"{built[key]:.5g}" for key in ("fmax_mhz", "clock_mhz")),
-                    f"{built['samples_per_second'] / 1e12:.2f}",
-                ]
-            )
+            rlfabric.build(design, board=BOARD, power=True, out=folder)
             found = rlfabric.entropy(design, board=BOARD, samples=1024, out=folder)
             statistics.append(
                 [
@@ -35,8 +29,7 @@ def main() -> None:
                     "; ".join(found["flags"]) or "none",
                 ]
             )
-    header = "Channels", "LUT", "FF", "RAM", "Fmax MHz", "Clock MHz", "TS/s on chip"
-    publish("lattice builds", markdown(header, builds))
+        keep("lattices", folder)
     header = (
         "Channels",
         "Bias",

@@ -12,12 +12,16 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 
 
-def publish(name: str, text: str) -> None:
-    """Print `text`, and put it between the page's two markers for `name`."""
-    print(text)
+def with_table(page: str, name: str, text: str) -> str:
+    """The page with `text` between its two markers for `name`."""
     begin, end = f"<!-- {name} -->\n", f"<!-- end of {name} -->"
     pattern = re.compile(f"{begin}.*?{end}", re.DOTALL)
-    page, count = pattern.subn(lambda _: f"{begin}{text}\n{end}", PAGE.read_text())
+    page, count = pattern.subn(lambda _: f"{begin}{text}\n{end}", page)
     if count != 1:
         raise SystemExit(f"{PAGE} has no place for the table '{name}'")
-    PAGE.write_text(page)
+    return page
+
+
+def publish(name: str, text: str) -> None:
+    print(text)
+    PAGE.write_text(with_table(PAGE.read_text("utf-8"), name, text), "utf-8")

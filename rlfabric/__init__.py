@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.program import program
     from rlfabric.commands.run import run
     from rlfabric.commands.serve import serve
-    from rlfabric.commands.survey import survey_table
+    from rlfabric.commands.survey import survey_import, survey_plot, survey_site, survey_table
     from rlfabric.commands.train import train
     from rlfabric.commands.verify import verify
     from rlfabric.designs.registry import load
@@ -42,6 +42,9 @@ __all__ = [
     "program",
     "run",
     "serve",
+    "survey_import",
+    "survey_plot",
+    "survey_site",
     "survey_table",
     "train",
     "verify",
@@ -51,7 +54,7 @@ _HOMES = {
     "component": "commands.export",
     "Driver": "driver",
     "load": "designs.registry",
-    "survey_table": "commands.survey",
+    **{f"survey_{job}": "commands.survey" for job in ("import", "plot", "site", "table")},
 }
 
 

@@ -1,15 +1,16 @@
-"""Records in SQLite. The schema's version is the file's `user_version`."""
+"""Records and imported rows in SQLite. The schema's version is the file's `user_version`."""
 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from rlfabric.ground.errors import InputError, ToolError
 from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.survey.entry import Entry, Sourced
 from rlfabric.survey.record import Record
 
 _APPLICATION_ID = int.from_bytes(b"RLFB")
@@ -41,7 +42,31 @@ _MIGRATIONS = (
         )""",
     ),
     ("ALTER TABLE records ADD COLUMN untimed TEXT NOT NULL DEFAULT 'null'",),
-    ("ALTER TABLE records ADD COLUMN labels TEXT NOT NULL DEFAULT '{}'",),
+    (
+        "ALTER TABLE records ADD COLUMN labels TEXT NOT NULL DEFAULT '{}'",
+        """UPDATE records SET labels = json_object('platform', 'fpga', 'family', CASE
+            WHEN algorithm IN ('q-learning', 'sarsa') THEN 'value-based'
+            WHEN algorithm IN ('a2c', 'actor-critic', 'tile-actor-critic') THEN 'actor-critic'
+            WHEN algorithm = 'tug-of-war' THEN 'bandit'
+            WHEN json_extract(spec, '$.lattice') IS NOT NULL THEN 'entropy-source'
+            ELSE 'other'
+        END)""",
+        """CREATE TABLE imports (
+            id INTEGER PRIMARY KEY,
+            identity TEXT NOT NULL UNIQUE,
+            name TEXT NOT NULL,
+            labels TEXT NOT NULL
+        )""",
+        """CREATE TABLE imported_figures (
+            import INTEGER NOT NULL REFERENCES imports (id) ON DELETE CASCADE,
+            name TEXT NOT NULL,
+            value NUMERIC NOT NULL,
+            provenance TEXT NOT NULL,
+            source TEXT NOT NULL,
+            bound TEXT NOT NULL,
+            PRIMARY KEY (import, name)
+        )""",
+    ),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 _COLUMNS = [field.name for field in fields(Record) if field.name != "figures"]
@@ -95,12 +120,55 @@ class Database:
             for row in rows
         ]
 
+    def add_imports(self, entries: Sequence[Entry], *, replace: bool = False) -> tuple[int, int]:
+        """Add those that are new, and return how many rows were added and removed.
+
+        With `replace`, other imported rows of the same names are removed.
+        """
+        by_identity = {entry.identity: entry for entry in entries}
+        names = {entry.labels["name"] for entry in entries} if replace else set()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._transaction("IMMEDIATE") as connection:
+            stored = dict(connection.execute("SELECT identity, name FROM imports").fetchall())
+            old = [
+                [key] for key, name in stored.items() if name in names and key not in by_identity
+            ]
+            connection.executemany("DELETE FROM imports WHERE identity = ?", old)
+            new = {key: entry for key, entry in by_identity.items() if key not in stored}
+            for identity, entry in new.items():
+                number = connection.execute(
+                    "INSERT INTO imports (identity, name, labels) VALUES (?, ?, ?)",
+                    (identity, entry.labels["name"], json.dumps(entry.labels)),
+                ).lastrowid
+                connection.executemany(
+                    "INSERT INTO imported_figures VALUES (?, ?, ?, ?, ?, ?)",
+                    [
+                        (number, name, each.value, str(each.provenance), each.source, each.bound)
+                        for name, each in entry.figures.items()
+                    ],
+                )
+        return len(new), len(old)
+
+    def imports(self) -> list[Entry]:
+        """The oldest first."""
+        if not self.path.exists():
+            return []
+        figures: dict[int, dict[str, Sourced]] = defaultdict(dict)
+        with self._transaction("DEFERRED") as connection:
+            rows = connection.execute("SELECT id, labels FROM imports ORDER BY id").fetchall()
+            for number, name, value, how, *rest in connection.execute(
+                "SELECT * FROM imported_figures"
+            ):
+                figures[number][name] = Sourced(value, Provenance(how), *rest)
+        return [Entry(json.loads(labels), figures[number]) for number, labels in rows]
+
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
         try:
             opened = sqlite3.connect(self.path, timeout=_LOCK_WAIT_S, isolation_level=None)
             with closing(opened) as connection:
                 connection.row_factory = sqlite3.Row
+                connection.execute("PRAGMA foreign_keys = ON")
                 outdated = self._version(connection) < SCHEMA_VERSION
                 connection.execute(f"BEGIN {'IMMEDIATE' if outdated else kind}")
                 self._migrate(connection)

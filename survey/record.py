@@ -1,6 +1,6 @@
 """What is kept of one build."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -36,4 +36,4 @@ class Record:
             name: Figure(value, Provenance(provenance))
             for name, (value, provenance) in data["figures"].items()
         }
-        return cls(**data | {"figures": figures})
+        return replace(cls(**data), figures=figures)

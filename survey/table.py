@@ -1,173 +1,116 @@
-"""The comparison table, as rows of data and as text."""
+"""A table's cells and notes, before they take the form of text, Markdown, LaTeX or CSV."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
-from rich.cells import cell_len
+from rlfabric.ground.figure import Provenance
+from rlfabric.survey.columns import COLUMNS, SETS, Column, column_named
+from rlfabric.survey.entry import Row
+from rlfabric.survey.query import Names, names_in
 
-from rlfabric.ground.errors import InputError, quote, suggest
-from rlfabric.ground.files import csv_text
-from rlfabric.survey.record import Record
-
-Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Column:
-    key: str
-    heading: str
-    style: str | None = None  # of a number
-    scale: float = 1
-    optional: bool = False  # it is left out if no row has it
-
-
-LABELS = (
-    Column("name", "Design"),
-    Column("algorithm", "Algorithm"),
-    Column("board", "Board"),
-    Column("lanes", "Lanes", "d"),
-    Column("seed", "Seed", "d"),
-)
-FIGURES = (
-    Column("lut", "LUT", ".0f"),
-    Column("lut6", "LUT6", ".0f", optional=True),
-    Column("ff", "FF", ".0f"),
-    Column("bram", "RAM", ".0f"),
-    Column("dsp", "DSP", ".0f"),
-    Column("fmax_mhz", "Fmax MHz", ".1f"),
-    Column("clock_mhz", "Clock MHz", ".4g"),
-    Column("updates_per_second", "M updates/s", ".2f", 1e-6),
-    Column("latency_cycles", "Latency", ".0f"),
-    Column("gap", "Gap %", ".2f", 100),
-    Column("mean_return", "Return", ".4g", optional=True),
-    Column("action_latency_ns", "Action ns", ".0f", optional=True),
-    Column("multiplier_utilisation", "DSP use %", ".0f", 100, optional=True),
-    Column("seconds_to_solve", "Solved in ms", ".3g", 1e3, optional=True),
-)
-_UNTIMED = "*"
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    **{character: "{" + character + "}" for character in "[]*"},
+UNTIMED, SECOND_HAND = "*", "†"
+_NOT_THE_PAPER = "third party", "author repository", "untraced"
+MARKS = {
+    Provenance.SIMULATED: "s",
+    Provenance.POST_SYNTHESIS: "y",
+    Provenance.POST_ROUTE: "r",
+    Provenance.PRE_LAYOUT: "l",
+    Provenance.ESTIMATED: "e",
+    Provenance.PUBLISHED: "p",
+    Provenance.MEASURED: "m",
+    Provenance.REPORTED: "u",
 }
 
 
-def rows_of(records: Iterable[Record]) -> list[Row]:
-    """Builds of one spec with the same board, clock and tools share a row."""
-    merged: dict[str, Record] = {}
-    for record in records:
-        clock = record.figures.get("clock_mhz")
-        same = [record.name, record.design_id, record.spec, record.board, record.tools, str(clock)]
-        key = json.dumps(same, sort_keys=True)
-        earlier = merged[key].figures if key in merged else {}
-        merged[key] = replace(record, figures=earlier | record.figures)
-    return [
-        {
-            **{key: value for key, value in asdict(record).items() if key != "figures"},
-            **{column.key: None for column in FIGURES},
-            **{name: figure.value for name, figure in record.figures.items()},
-            "provenance": {name: str(figure.provenance) for name, figure in record.figures.items()},
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    mark: str = ""  # its provenance, in a column that has several
+
+
+class Table:
+    """`columns` are keys or sets of them. `rows` are already in the order of their `group`."""
+
+    def __init__(
+        self, rows: Sequence[Row], columns: Names = "summary", group: str | None = None
+    ) -> None:
+        self.rows, self.group = rows, column_named(group) if group else None
+        self.columns = list(dict.fromkeys(self._chosen(names_in(columns) or ["summary"])))
+        self._provenances = {
+            column.key: {row["provenance"].get(column.key) for row in rows} - {None}
+            for column in self.columns
         }
-        for record in merged.values()
-    ]
+
+    def _chosen(self, names: Sequence[str]) -> Iterator[Column]:
+        for name in names:
+            if name.casefold() not in SETS:
+                yield column_named(name)
+                continue
+            for key in SETS[name.casefold()].split():
+                if key == "name" or any(row[key] not in (None, []) for row in self.rows):
+                    yield COLUMNS[key]
+
+    @property
+    def shown(self) -> list[Column]:
+        """A group's own column is left to its title."""
+        return [column for column in self.columns if column != self.group] or self.columns
+
+    def sections(self) -> Iterator[tuple[str | None, list[Row]]]:
+        if not self.group:
+            yield None, list(self.rows)
+            return
+        for _, members in groupby(self.rows, itemgetter(self.group.key)):
+            rows = list(members)
+            yield (
+                f"{self.group.heading}: {self.cell(rows[0], self.group).text or 'not known'}",
+                rows,
+            )
+
+    def cell(self, row: Row, column: Column) -> Cell:
+        key = column.key
+        if (value := row[key]) is None:
+            return Cell("")
+        if key == "name" and row["basis"] in _NOT_THE_PAPER:
+            return Cell(f"{one_line(value)} {SECOND_HAND}")
+        if not column.unit:
+            return Cell(one_line(" ".join(value) if isinstance(value, list) else str(value)))
+        sign = UNTIMED if key == "fmax_mhz" and row["untimed"] else row["bounds"].get(key, "")
+        mixed = len(self._provenances.get(key, ())) > 1
+        return Cell(sign + rounded(value, column), MARKS[row["provenance"][key]] if mixed else "")
+
+    def legend(self) -> str:
+        """Where the figures come from."""
+        plain, marked = defaultdict(list), set()
+        for column in self.columns:
+            if len(found := self._provenances[column.key]) > 1:
+                marked |= found
+            elif found:
+                plain[next(iter(found))].append(column.heading)
+        parts = [f"{how.capitalize()}: {', '.join(names)}." for how, names in plain.items()]
+        if marked:
+            marks = ", ".join(f"{mark} {how}" for how, mark in MARKS.items() if how in marked)
+            parts.append(f"Marks: {marks}.")
+        untimed = sorted({one_line(kind) for row in self.rows for kind in row["untimed"] or ()})
+        if untimed and COLUMNS["fmax_mhz"] in self.columns:
+            cells = ", ".join(untimed)
+            parts.append(f"An Fmax with {UNTIMED} leaves out cells that are not timed: {cells}.")
+        if COLUMNS["name"] in self.columns and any(r["basis"] in _NOT_THE_PAPER for r in self.rows):
+            parts.append(f"{SECOND_HAND} From a repository or a third party, not from a paper.")
+        return " ".join(parts)
 
 
-def _columns(rows: Sequence[Row]) -> list[Column]:
-    return [
-        column
-        for column in LABELS + FIGURES
-        if not column.optional or any(row[column.key] is not None for row in rows)
-    ]
+def one_line(text: str) -> str:
+    """With no control character, which a terminal would obey."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
-def _cells(rows: Sequence[Row], escape: Callable[[str], str]) -> list[list[str]]:
-    def cell(row: Row, column: Column) -> str:
-        value = row[column.key]
-        if value is None:
-            return ""
-        if column.style:
-            mark = _UNTIMED if column.key == "fmax_mhz" and row["untimed"] else ""
-            return escape(mark) + format(value * column.scale, column.style)
-        return escape("".join(each if each.isprintable() else " " for each in value))
-
-    headings = [escape(column.heading) for column in _columns(rows)]
-    return [headings, *([cell(row, column) for column in _columns(rows)] for row in rows)]
-
-
-def _legend(rows: Sequence[Row]) -> str:
-    """Which columns have which provenance."""
-    headings: dict[str, dict[str, None]] = {}
-    for column in FIGURES:
-        for row in rows:
-            if column.key in row["provenance"]:
-                headings.setdefault(row["provenance"][column.key], {})[column.heading] = None
-    parts = [f"{source.capitalize()}: {', '.join(names)}." for source, names in headings.items()]
-    parts.append("Latency is in clock cycles.")
-    if kinds := sorted({kind for row in rows for kind in row["untimed"] or ()}):
-        cells = ", ".join(kinds)
-        parts.append(
-            f"An Fmax with {_UNTIMED} leaves out cells that nextpnr does not time: {cells}."
-        )
-    return " ".join(parts)
-
-
-def _text(rows: Sequence[Row]) -> str:
-    cells = _cells(rows, str)
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-
-    def padded(text: str, width: int, column: Column) -> str:
-        space = " " * (width - cell_len(text))
-        return space + text if column.style else text + space
-
-    lines = ["  ".join(map(padded, line, widths, _columns(rows))).rstrip() for line in cells]
-    return "\n".join([*lines, _legend(rows)])
-
-
-def _markdown(rows: Sequence[Row]) -> str:
-    cells = _cells(rows, lambda text: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text))
-    cells.insert(1, ["--:" if column.style else "---" for column in _columns(rows)])
-    return "\n".join([*(f"| {' | '.join(line)} |" for line in cells), "", _legend(rows)])
-
-
-def _latex(rows: Sequence[Row]) -> str:
-    def escape(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    heading, *body = (" & ".join(line) + r" \\" for line in _cells(rows, escape))
-    alignment = "".join("r" if column.style else "l" for column in _columns(rows))
-    legend = rf"\multicolumn{{{len(_columns(rows))}}}{{l}}{{\footnotesize {escape(_legend(rows))}}}"
-    begin, end = rf"\begin{{tabular}}{{{alignment}}}", r"\end{tabular}"
-    return "\n".join([begin, r"\toprule", heading, r"\midrule", *body, r"\bottomrule", legend, end])
-
-
-def _csv(rows: Sequence[Row]) -> str:
-    """At full precision and in plain units, with each figure's provenance beside it."""
-    labels, figures = [*(c.key for c in LABELS), "design_id"], [c.key for c in FIGURES]
-    header = [*labels, *(name for key in figures for name in (key, f"{key}_provenance")), "untimed"]
-    body = [
-        [
-            *(row[key] for key in labels),
-            *(cell for key in figures for cell in (row[key], row["provenance"].get(key))),
-            " ".join(row["untimed"] or ()),
-        ]
-        for row in rows
-    ]
-    return csv_text(header, body).rstrip("\n")
-
-
-FORMATS = {"text": _text, "md": _markdown, "latex": _latex, "csv": _csv}
-
-
-def render(rows: Sequence[Row], form: str = "text") -> str:
-    if form not in FORMATS:
-        raise InputError(f"no table format is named {quote(form)}; {suggest(form, FORMATS)}")
-    return FORMATS[form](rows)
+def rounded(value: float, column: Column) -> str:
+    value *= column.scale
+    if abs(value) >= 1e9:
+        return f"{value:.4g}"
+    if column.digits is None:
+        return f"{value:.4g}" if abs(value) < 9999 else f"{value:.0f}"
+    return f"{value:.{column.digits}f}"

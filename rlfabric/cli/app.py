@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import bench, build, export, summaries, verify
+from rlfabric.cli import bench, build, export, summaries, survey, verify
 from rlfabric.cli.options import (
     OUT,
     Baud,
@@ -31,8 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-survey = typer.Typer(help="The comparison database.")
-app.add_typer(survey, name="survey")
+app.add_typer(survey.app, name="survey")
 
 
 @app.command()
@@ -53,7 +52,7 @@ def run(
 
     def summary(result: Result) -> str:
         steps = verify.summary(result["verify"]), summaries.train(result["train"])
-        table = summaries.table(rlfabric.survey_table(out=out))
+        table = survey.beside_the_literature(out)
         return "\n".join([*steps, build.summary(result["build"]), "", table])
 
     show(call, summary, as_json)
@@ -171,23 +170,6 @@ def bandit(
         "baud": baud,
     }
     show(deferred("bandit", spec, pairs, out=out, **problem, **study), summaries.bandit, as_json)
-
-
-@survey.command()
-def table(
-    form: Annotated[str, Option("--format", metavar="F", help="text, md, latex or csv.")] = "text",
-    out: Out = OUT,
-    as_json: Json = False,
-) -> None:
-    """Print the recorded builds."""
-    from rlfabric.survey.table import render
-
-    render([], form)  # refuses an unknown format
-    show(
-        lambda: rlfabric.survey_table(out=out),
-        lambda result: summaries.table(result, form),
-        as_json,
-    )
 
 
 @app.command()

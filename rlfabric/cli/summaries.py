@@ -92,14 +92,6 @@ def bandit(result: Result) -> str:
     return "\n".join([*lines, *stand_in(result), *files])
 
 
-def table(result: Result, form: str = "text") -> str:
-    from rlfabric.survey.table import render
-
-    if form == "text" and not result["rows"]:
-        return "No builds are recorded in this folder; `rlfabric build` adds one."
-    return render(result["rows"], form)
-
-
 def doctor(result: Result) -> str:
     lines = [f"{check['name']:<14} {check['detail']}" for check in result["checks"]]
     return "\n".join([*lines, "Nothing is missing."])

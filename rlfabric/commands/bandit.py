@@ -9,13 +9,14 @@ from typing import Any
 from rlfabric.backends import Port, check_backend
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
 from rlfabric.commands.bandit_runs import Experiment
-from rlfabric.commands.recording import origin_of
+from rlfabric.commands.recording import origin_of, record_of
 from rlfabric.designs.bandit_plots import plot_curves, plot_scaling
 from rlfabric.designs.design import Design
 from rlfabric.designs.registry import load
 from rlfabric.driver import Driver
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically, write_csv
 from rlfabric.models.bandit.baselines import BASELINES
 from rlfabric.models.bandit.config import MAX_ARMS, BernoulliConfig
@@ -24,6 +25,8 @@ from rlfabric.spec.bandit import MAX_CHECKPOINTS, TUG_OF_WAR
 from rlfabric.spec.document import to_word
 from rlfabric.spec.locate import Spec
 from rlfabric.spec.probabilities import read_probabilities
+from rlfabric.survey.database import Database
+from rlfabric.survey.record import Record
 
 RULES = TUG_OF_WAR, *BASELINES
 MAX_RUNS = 1_000_000
@@ -59,6 +62,8 @@ def bandit(
     if port and len(designs) > 1:
         raise InputError("a board holds one number of arms; give only that to --arms")
     experiments = [_experiment(design, runs, plays, built=bool(port)) for design in designs]
+    database = Database.within(folder)
+    database.check()
     curves, results, simulated = [], [], True
     for name in rules:
         for experiment in experiments:
@@ -69,6 +74,8 @@ def bandit(
                     curves.append(experiment.machine(driver, backend))
                 simulated = driver.simulated
             results.append(_summary(experiment, name, curves[-1]))
+            if name not in BASELINES:
+                database.add(_record(experiment.design, results[-1], simulated=simulated))
 
     reached = _reached(results)
     fits = {
@@ -155,6 +162,21 @@ def _summary(experiment: Experiment, rule: str, curve: Curve) -> Result:
     config = experiment.config
     setting = rule, config.agent.arms, experiment.runs, config.run_length
     return dict(zip(_SUMMARY, (*setting, curve.plays_to_95, float(curve.regret[-1])), strict=True))
+
+
+def _record(design: Design, summary: Result, *, simulated: bool) -> Record:
+    """Of learning alone, so it names no board."""
+    how = Provenance(origin_of(design, simulated=simulated)["provenance"])
+    known = [name for name in ("arms", "plays_to_95", "regret") if summary[name] is not None]
+    return record_of(
+        design,
+        board="",
+        device="",
+        placer_seed=0,
+        tools={},
+        labels={"config": "{runs:,} runs of {plays:,} plays".format(**summary), "platform": ""},
+        figures={name: Figure(summary[name], how) for name in known},
+    )
 
 
 def _reached(results: Sequence[Result]) -> dict[str, dict[int, int]]:

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from rlfabric.boards.flow import build_bitstream
+from rlfabric.boards.board import Board
+from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.boards.lattice import read_delays
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of, within
+from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
 from rlfabric.designs.entropy_plots import statistics_plot
 from rlfabric.ground.arrays import write_arrays
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError
-from rlfabric.ground.figure import Provenance
+from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, write_atomically
 from rlfabric.ground.progress import task
 from rlfabric.models.entropy.config import LatticeConfig
@@ -24,9 +26,16 @@ from rlfabric.models.layout import Array
 from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
 from rlfabric.spec.samples import FORMAT_VERSION, MAX_BITS, SUFFIXES, read_samples
+from rlfabric.survey.database import Database
+from rlfabric.survey.record import Record
 
 _SETTLING_PS = 1_000_000
 _DIVERGENCE_TIMES_PS = np.arange(0, 400_001, 500)
+_RECORDED = "max_bias", "max_autocorrelation", "max_cross_correlation"
+_CONDITIONS = (
+    "The statistics are the worst of {samples:,} samples, with {jitter_ps:g} ps of jitter, "
+    "{mismatch_ps:g} ps of mismatch and {skew_ps:g} ps of skew."
+)
 _DUPLICATE = 0.999
 _PARTED = 0.45  # the share of nodes that differ, once two runs have parted
 
@@ -58,7 +67,7 @@ def entropy(
 
     With `board`, the design is built, and the delays and the clock are those of the routed design.
     """
-    folder = output_folder(out)
+    folder, routed = output_folder(out), None
     if isinstance(spec, str | Path) and Path(spec).suffix.lower() in SUFFIXES:
         sampled = _captured(Path(spec))
     else:
@@ -71,7 +80,11 @@ def entropy(
         mismatch_ps = within("--mismatch", mismatch_ps, 0, 1000)
         skew_ps = within("--skew", skew_ps, -200, 200)
         rng = np.random.default_rng(design.config.seed)
-        delays, clock_mhz = _delays(design, lattice, board, clock_mhz, rng)
+        if board:
+            Database.within(folder).check()
+            target = load_board(board)
+            routed = build_bitstream(design.core(physical=True), target, clock_mhz=clock_mhz)
+        delays, clock_mhz = _delays(lattice, routed, clock_mhz, rng)
         if equal_delays:
             delays, mismatch_ps = delays.equalised(), 0
         delays = delays.varied(rng, mismatch_ps=mismatch_ps, skew_ps=skew_ps)
@@ -86,7 +99,25 @@ def entropy(
         }
         sampled = _simulated(design, lattice, delays, samples, about)
     with task("Testing the statistics"):
-        return _report(sampled, folder)
+        result = _report(sampled, folder)
+    if routed and not equal_delays:
+        Database.within(folder).add(_record(design, target, routed, result))
+    return result
+
+
+def _record(design: Design, board: Board, routed: Routed, result: Result) -> Record:
+    """It joins the row of the same build."""
+    figures = {name: Figure(result[name], Provenance.SIMULATED) for name in _RECORDED}
+    return record_of(
+        design,
+        board=board.name,
+        device=board.device,
+        placer_seed=routed.placer_seed,
+        untimed=routed.untimed,
+        tools=routed.tools,
+        labels={"notes": _CONDITIONS.format(**result)},
+        figures=figures | {"clock_mhz": Figure(routed.clock_mhz, Provenance.POST_ROUTE)},
+    )
 
 
 def _captured(path: Path) -> _Sampled:
@@ -102,16 +133,14 @@ def _captured(path: Path) -> _Sampled:
 
 
 def _delays(
-    design: Design,
     lattice: LatticeConfig,
-    board: str | None,
+    routed: Routed | None,
     clock_mhz: float | None,
     rng: np.random.Generator,
 ) -> tuple[Delays, float]:
-    if board is None:
+    if routed is None:
         clock_mhz = within("--clock", 100 if clock_mhz is None else clock_mhz, 10, 2000)
         return Delays.assumed(lattice.tile, lattice.tiles, rng), clock_mhz
-    routed = build_bitstream(design.core(physical=True), load_board(board), clock_mhz=clock_mhz)
     assert routed.sdf
     with routed.sdf.open() as lines:
         return read_delays(lines, lattice), routed.clock_mhz

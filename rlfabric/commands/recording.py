@@ -17,7 +17,13 @@ def origin_of(design: Design, *, simulated: bool) -> dict[str, Any]:
     }
 
 
-def record_of(design: Design, *, tools: Mapping[str, str], **built: Any) -> Record:
+def record_of(
+    design: Design,
+    *,
+    tools: Mapping[str, str],
+    labels: Mapping[str, str] | None = None,
+    **built: Any,
+) -> Record:
     """`built` is the rest of a `Record`."""
     packages = {package: metadata.version(package) for package in ("amaranth", "rlfabric")}
     return Record(
@@ -28,5 +34,6 @@ def record_of(design: Design, *, tools: Mapping[str, str], **built: Any) -> Reco
         seed=design.config.seed,
         lanes=design.config.lanes,
         tools={**tools, **packages},
+        labels={"platform": "fpga", **design.classes(), **(labels or {})},
         **built,
     )

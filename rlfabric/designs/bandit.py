@@ -32,6 +32,10 @@ _DEFAULT_ROWS = 8  # about as many cycles as the default delay leaves for a deci
 class BanditDesign(Design):
     config: BernoulliConfig | ExternalConfig
 
+    def classes(self) -> dict[str, str]:
+        problem = f"{self.config.agent.arms} arms"
+        return super().classes() | {"family": "bandit", "strategy": "parallel", "problem": problem}
+
     def model(self, lane: int) -> Model:
         on_chip = isinstance(self.config, BernoulliConfig)
         return (BernoulliModel if on_chip else ExternalModel)(self.config, lane)

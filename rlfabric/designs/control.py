@@ -68,6 +68,10 @@ class ControlDesign(Design):
     task: Task | None
     bundled: Bundled | None  # if the environment is on chip
 
+    def classes(self) -> dict[str, str]:
+        problem = {"problem": self.task.name} if self.task else {}
+        return super().classes() | {"family": "actor-critic", **problem}
+
     def model(self, lane: int) -> Model:
         if self.bundled and isinstance(self.config, ClosedLoopConfig):
             return ClosedLoopModel(self.config, lane, self.method.model, self.bundled.model)

@@ -66,6 +66,10 @@ class Design(ABC):
     spec: dict[str, Any]
     config: Config
 
+    def classes(self) -> dict[str, str]:
+        """How the survey files it. A design adds its `family`, and what else it can say."""
+        return {"family": "other", "abstraction": "architecture", "strategy": "pipelined"}
+
     @abstractmethod
     def model(self, lane: int) -> Model: ...
 

@@ -50,6 +50,9 @@ class HealthReport(Report):
 class LatticeDesign(Design):
     config: RecorderConfig
 
+    def classes(self) -> dict[str, str]:
+        return {"family": "entropy-source", "abstraction": "circuit", "strategy": "asynchronous"}
+
     def model(self, lane: int) -> RecorderModel:
         return RecorderModel(self.config, lane)
 

@@ -39,6 +39,14 @@ class TabularDesign(Design):
     @abstractmethod
     def readout(self) -> Readout: ...
 
+    def classes(self) -> dict[str, str]:
+        learner = self.config.learner
+        return super().classes() | {
+            "family": "value-based",
+            "problem": f"{learner.states} states x {learner.actions} actions",
+            "number_format": f"{self.value_format.width} bit fixed",
+        }
+
     @property
     def value_format(self) -> Fixed:
         """Converts rewards and values to the gateware's integers, and back."""

@@ -26,6 +26,9 @@ ACTOR_CRITIC = "actor-critic"
 class ActorCriticDesign(TabularDesign):
     learner: TabularActorCriticConfig
 
+    def classes(self) -> dict[str, str]:
+        return super().classes() | {"family": "actor-critic"}
+
     def readout(self) -> Readout:
         return ActorCriticReadout(self.learner, self.algorithm)
 

@@ -16,10 +16,10 @@ import yaml
 from rlfabric.ground.cells import parse_number
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.ground.files import read_text
+from rlfabric.ground.yaml_text import MAX_DEPTH, cleaned, explaining_yaml
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 50_000  # once aliases are expanded
-MAX_DEPTH = 20
 COMMAND_LINE = "command line"  # the origin of a setting
 
 KeyPath = tuple[str | int, ...]
@@ -135,19 +135,8 @@ def resolve(value: Any) -> Any:
 
 
 def _parse(text: str, source: str, origins: dict[KeyPath, str], path: KeyPath = ()) -> Any:
-    text = re.sub(r"(?m)^```\w*$", "", text)  # the fence round a spec that was copied from a page
-    # YAML forbids tabs, and word processors put in spaces that it does not know.
-    text = re.sub(r"(?m)^[ \t\u00a0]+", lambda run: run[0].expandtabs(4), text)
-    text = text.replace("\t", " ").replace("\u00a0", " ")
-    try:
-        root = yaml.compose(text, yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{source}{line}: is not valid YAML ({error.problem}); check indents, colons and quotes"
-        ) from None
-    except (yaml.YAMLError, RecursionError):
-        raise InputError(f"{source}: is not YAML text, or is nested too deeply") from None
+    with explaining_yaml(source):
+        root = yaml.compose(cleaned(text), yaml.SafeLoader)
     return _Walk(source, origins).value(root, path) if root else None
 
 

@@ -82,7 +82,9 @@ def test_the_tang_nano_is_built_and_its_record_says_what_is_untimed(tmp_path):
     built = rlfabric.build("generator", board="tang-nano-9k", baud="1e6", out=tmp_path)
     assert built["fmax_mhz"] >= built["clock_mhz"] > 0.95 * built["fmax_mhz"]
     assert (built["baud"], built["untimed"]) == (1_000_000, ["bram"])
-    assert rlfabric.survey_table(out=tmp_path)["rows"][0]["untimed"] == ["bram"]
+    assert rlfabric.survey_table(where="origin=built", out=tmp_path)["rows"][0]["untimed"] == [
+        "bram"
+    ]
     bitstream = Path(built["bitstream"])
     assert json.loads(bitstream.with_name("build.json").read_text()) == built
     assert f"{0x1100481B:032b}" in bitstream.read_text()[:2000]  # the device's id

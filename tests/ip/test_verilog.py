@@ -10,7 +10,6 @@ from rlfabric.boards import yowasp
 from rlfabric.ground.errors import ToolError
 from rlfabric.sim.icarus import ICARUS
 from rlfabric.sim.verilator import VERILATOR
-from rlfabric.survey.table import render
 
 pytestmark = pytest.mark.xdist_group("export")
 EXPORTS = ["generators", "learner", pytest.param("closed_loop", marks=pytest.mark.slow)]
@@ -111,7 +110,10 @@ def test_it_maps_to_block_ram_and_a_multiplier(closed_loop, tmp_path):
     assert result["dsp"] == 1
     assert 500 < result["lut6"] < 2500
     assert 500 < result["ff"] < 3000
-    [row] = rlfabric.survey_table(out=tmp_path)["rows"]
+    [row] = rlfabric.survey_table(where="origin=built", out=tmp_path)["rows"]
     assert (row["lut6"], row["lut"]) == (result["lut6"], None)
     assert row["provenance"] == dict.fromkeys(("lut6", "ff", "bram", "dsp"), "post-synthesis")
-    assert "Post-synthesis" in render([row])
+    assert (
+        "Post-synthesis"
+        in rlfabric.survey_table(where="origin=built", format="md", out=tmp_path)["table"]
+    )

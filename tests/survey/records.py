@@ -1,3 +1,4 @@
+import rlfabric
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.survey.record import Record
 
@@ -18,3 +19,17 @@ RECORD = Record(
         "gap": Figure(0.005, Provenance.SIMULATED),
     },
 )
+
+# Text that would be markup, a formula, SQL or a command somewhere.
+HOSTILE = "=a|<b> \\x_1% [2J</script>'); DROP TABLE imports; -- {$&#~^\"` α ≤ ñ"  # noqa: RUF001
+
+
+def imported(folder, text, name="rows.csv", **options):
+    """The rows in `folder` once a file with this text is imported."""
+    (folder / name).write_text(text, "utf-8")
+    rlfabric.survey_import(folder / name, out=folder, **options)
+    return rlfabric.survey_table(where="origin=imported", out=folder)["rows"]
+
+
+def known(row):
+    return {key: row[key] for key in row["provenance"]}

@@ -76,6 +76,8 @@ def test_a_stored_file_opens_whole_and_takes_more(database, pytestconfig, versio
         connection.executescript(dump.read_text())
     database.add(replace(RECORD, untimed=["spram"]))
     record, added = database.records()
-    assert replace(record, created=RECORD.created) == replace(RECORD, untimed=untimed)
+    assert replace(record, created=RECORD.created) == replace(
+        RECORD, untimed=untimed, labels={"platform": "fpga", "family": "value-based"}
+    )
     assert added.untimed == ["spram"]
     assert record.figures["gap"].provenance is Provenance.SIMULATED

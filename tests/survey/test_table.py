@@ -1,30 +1,69 @@
 import csv
+import shutil
+import subprocess
 from dataclasses import replace
 
 import pytest
+import yaml
 
+import rlfabric
 from rlfabric.ground.figure import Figure, Provenance
-from rlfabric.survey.table import render, rows_of
-from tests.survey.records import RECORD
+from rlfabric.survey.entry import entry_of, merged
+from rlfabric.survey.formats import FORMATS, as_text
+from rlfabric.survey.table import Table
+from tests.survey.records import HOSTILE, RECORD, imported
+
+SHEET = """name,family,device,lut4,clock_mhz,year
+a,bandit,"Big, fast",900,,2020
+B,deep,small,1.2k,50,2021
+c,bandit,small,10k,125,
+"""
+
+
+def rows_of(*records):
+    return [entry_of(record, "built").row() for record in merged(records)]
+
+
+def render(form, *records, columns="name,lut,ff,fmax_mhz,gap"):
+    return FORMATS[form](Table(rows_of(*records), columns))
 
 
 def test_repeats_of_a_build_share_a_row_and_keep_what_was_known():
     rebuilt = replace(RECORD, figures={"clock_mhz": RECORD.figures["clock_mhz"]})
     slower = replace(RECORD, figures={"clock_mhz": Figure(20, Provenance.POST_ROUTE)})
-    rows = rows_of([RECORD, rebuilt, slower, replace(RECORD, board="other")])
+    others = replace(RECORD, board="other"), replace(rebuilt, placer_seed=2)
+    rows = rows_of(RECORD, rebuilt, slower, *others)
     assert [(row["clock_mhz"], row["gap"]) for row in rows] == [
         (36.75, 0.005),
         (20, None),
         (36.75, 0.005),
+        (36.75, None),
     ]
 
 
+def test_a_later_estimate_does_not_hide_a_measurement():
+    measured, estimated = (
+        replace(RECORD, figures={"total_power_mw": Figure(value, Provenance(how))})
+        for value, how in ((37, "measured"), (50, "estimated"))
+    )
+    [row] = rows_of(estimated, measured, estimated)
+    assert (row["total_power_mw"], row["provenance"]["total_power_mw"]) == (37, "measured")
+
+
 def test_unknown_figures_are_blank_and_known_ones_say_where_they_come_from():
-    text = render(rows_of([RECORD]), "md")
-    assert "| maze | sarsa | icebreaker | 2 | 3 | 1234 |  |  |  |  | 36.75 |  |  | 0.50 |" in text
-    assert "Post-route: LUT, Clock MHz. Simulated: Gap %." in text
-    [row] = csv.DictReader(render(rows_of([RECORD]), "csv").splitlines())
+    text = render("md", RECORD)
+    assert "| maze | 1234 |  |  | 0.50 |" in text
+    assert "Post-route: LUT4. Simulated: Gap %." in text
+    [row] = csv.DictReader(render("csv", RECORD).splitlines())
     assert (row["gap"], row["gap_provenance"], row["ff"]) == ("0.005", "simulated", "")
+    assert row["gap_source"] == "design 0123456789abcdef, yosys 0.71"
+
+
+def test_a_column_of_mixed_provenance_marks_each_cell():
+    other = replace(RECORD, board="other", figures={"lut": Figure(7, Provenance.ESTIMATED)})
+    text = render("md", RECORD, other)
+    assert "| 1234<sup>r</sup> |" in text and "| 7<sup>e</sup> |" in text
+    assert text.endswith("Simulated: Gap %. Marks: r post-route, e estimated.")
 
 
 @pytest.mark.parametrize(
@@ -37,17 +76,94 @@ def test_unknown_figures_are_blank_and_known_ones_say_where_they_come_from():
     ],
 )
 def test_a_name_stays_text(form, escaped):
-    assert escaped in render(rows_of([replace(RECORD, name="=a|<b>\n\\x_1%\x1b[2J")]), form)
+    assert escaped in render(form, replace(RECORD, name="=a|<b>\n\\x_1%\x1b[2J"))
 
 
 def test_an_fmax_that_leaves_cells_out_is_marked():
     timed = replace(RECORD, figures={"fmax_mhz": Figure(41, Provenance.POST_ROUTE)}, untimed=[])
-    assert "*" not in render(rows_of([timed]))
-    rows = rows_of([timed, replace(timed, board="other", untimed=["dsp"])])
-    first, second, legend = render(rows).splitlines()[2:]
+    assert "*" not in render("text", timed)
+    *_, first, second, legend = render(
+        "text", timed, replace(timed, board="other", untimed=["dsp"])
+    ).splitlines()
     assert (first.split()[-1], second.split()[-1]) == ("41.0", "*41.0")
-    assert legend.endswith("does not time: dsp.")
-    assert [row["untimed"] for row in csv.DictReader(render(rows, "csv").splitlines())] == [
-        "",
-        "dsp",
+    assert legend.endswith("not timed: dsp.")
+
+
+def test_text_is_cut_to_a_terminal_and_numbers_are_not():
+    table = Table(rows_of(replace(RECORD, name="x" * 50)), "name,lut")
+    assert as_text(table, 30).splitlines()[2] == "x" * 23 + "…  1234"
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ({"where": ["family=Bandits"]}, "ac"),
+        ({"where": ["family = deep,bandit", "lut<=1.2k"]}, "aB"),
+        ({"where": ["device=big, fast"]}, "a"),
+        ({"where": ["lut4=1,200"]}, "B"),
+        ({"where": ["clock_mhz>0.1 GHz"]}, "c"),
+        ({"where": ["device~MAL", "name!=b"]}, "c"),
+        ({"where": ["year"]}, "aB"),
+        ({"where": ["year="]}, "c"),
+        ({"sort": "-name"}, "cBa"),
+        ({"sort": "clock_mhz"}, "Bca"),
+        ({"sort": "-clock_mhz"}, "cBa"),
+        ({"sort": "-lut4", "group": "family"}, "Bca"),
+    ],
+)
+def test_filters_and_order(tmp_path, query, names):
+    imported(tmp_path, SHEET)
+    query = query | {"where": ["origin=imported", *query.get("where", [])]}
+    rows = rlfabric.survey_table(out=tmp_path, **query)["rows"]
+    assert "".join(row["name"] for row in rows) == names
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"where": "famly=deep"}, "did you mean 'family'"),
+        ({"where": "family=deeep"}, "did you mean 'deep'"),
+        ({"where": "name<3"}, "is text"),
+        ({"where": "clock_mhz>3 mW"}, "MHz"),
+        ({"where": "=3"}, "write it like"),
+        ({"sort": "yaer"}, "did you mean 'year'"),
+        ({"columns": "name,lut5"}, "no column"),
+    ],
+)
+def test_a_bad_query_names_its_fault(tmp_path, query, message):
+    with pytest.raises(rlfabric.InputError, match=message):
+        rlfabric.survey_table(out=tmp_path, **query)
+
+
+def test_groups_have_titles(tmp_path):
+    imported(tmp_path, SHEET)
+    query = {"where": "origin=imported", "group": "year", "columns": "name,year"}
+    lines = rlfabric.survey_table(format="md", out=tmp_path, **query)["table"].splitlines()
+    assert lines[2:] == [
+        *("| **Year: 2020** |", "| a |", "| **Year: 2021** |", "| B |"),
+        *("| **Year: not known** |", "| c |"),
     ]
+
+
+@pytest.mark.skipif(
+    not all(map(shutil.which, ("pdflatex", "bibtex", "pdftotext"))),
+    reason="needs pdflatex, bibtex and pdftotext",
+)
+@pytest.mark.slow
+@pytest.mark.parametrize("where", ["origin=imported", "name"])
+def test_the_latex_compiles_with_every_citation(tmp_path, where):
+    row = dict.fromkeys(("name", "title", "authors", "venue", "domain", "cite_key"), HOSTILE)
+    imported(tmp_path, yaml.safe_dump([row | {"doi": "10.1000/a_b%}"}]), "rows.yaml")
+    rlfabric.survey_table(where=where, group="domain", format="latex", out=tmp_path)
+
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path / "survey", capture_output=True, check=False)
+        assert done.returncode == 0, done.stdout[-1000:]
+        return done.stdout.decode(errors="replace")
+
+    latex = "pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "preview"
+    run(*latex)
+    assert "Warning" not in run("bibtex", "preview")
+    run(*latex)
+    assert "undefined" not in run(*latex)
+    assert "[2J</script>" in run("pdftotext", "preview.pdf", "-")

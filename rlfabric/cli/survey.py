@@ -1,0 +1,126 @@
+"""`rlfabric survey`."""
+
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import rlfabric
+from rlfabric.cli.options import OUT, Json, Out, Result, show
+from rlfabric.ground.errors import quote
+
+app = Typer(help="The comparison database.")
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="TEST", help="Such as family=bandit, name~lake or 'lut4<5k'. May be repeated."),
+]
+_SETS = "summary, classes, hardware, power, quality, gains, entropy, sources and all"
+_BESIDE_A_RUN = (
+    "name,origin,device,lut4,ff,bram,dsp,clock_mhz,updates_per_second,dynamic_power_mw,gap"
+)
+_RIVALS = 3
+
+
+@app.command()
+def table(
+    form: Annotated[str, Option("--format", metavar="F", help="text, md, latex or csv.")] = "text",
+    where: Where = None,
+    sort: Annotated[str, Option(metavar="KEYS", help="Such as family,-updates_per_second.")] = "",
+    group: Annotated[str | None, Option(metavar="KEY", help="Such as family.")] = None,
+    columns: Annotated[str, Option(metavar="KEYS", help=f"Keys, or the sets {_SETS}.")] = "",
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Print your builds and imports beside our reference builds and the literature."""
+
+    def summary(result: Result) -> str:
+        for path in result["files"].values():
+            print(f"Wrote {path}", file=sys.stderr)
+        if form == "text" and sys.stdout.isatty():
+            return _for_the_terminal(result["rows"], columns, group)
+        return str(result["table"])
+
+    call = partial(rlfabric.survey_table, where=where or (), sort=sort, group=group)
+    show(lambda: call(columns=columns, format=form, out=out), summary, as_json)
+
+
+@app.command()
+def plot(
+    where: Where = None,
+    throughput: Annotated[
+        str, Option(metavar="KEY", help="Or inferences_per_second, or samples_per_second.")
+    ] = "updates_per_second",
+    form: Annotated[str, Option("--format", metavar="F", help="Of png, pdf and svg.")] = "png,pdf",
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Draw throughput against area, power and year, and the map of families by platform."""
+
+    def summary(result: Result) -> str:
+        counts = "{drawn:,} rows have `{throughput}`. {left_out:,} do not, and are only on the map."
+        return "\n  ".join([counts.format(**result), *result["files"].values()])
+
+    call = partial(rlfabric.survey_plot, where=where or (), throughput=throughput, format=form)
+    show(lambda: call(out=out), summary, as_json)
+
+
+@app.command()
+def site(where: Where = None, out: Out = OUT, as_json: Json = False) -> None:
+    """Write one HTML page with sorting, filters and plots."""
+    summary = "Wrote {row_count:,} rows to {site}".format_map
+    show(lambda: rlfabric.survey_site(where=where or (), out=out), summary, as_json)
+
+
+@app.command("import")
+def import_rows(
+    file: Annotated[Path, Argument(help="CSV or YAML, with a name for each row.")],
+    provenance: Annotated[
+        str | None, Option(metavar="HOW", help="Of figures that name none, such as measured.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Remove earlier imported rows of the same names.")
+    ] = False,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Add your own rows: all of them, or none if one is wrong."""
+    call = partial(rlfabric.survey_import, file, provenance=provenance, replace=replace, out=out)
+    show(call, _imported, as_json)
+
+
+def _imported(result: Result) -> str:
+    counts = "Rows added: {added:,}. Already there: {already_present:,}. Removed: {removed:,}."
+    lines = [counts.format(**result)]
+    for name, near in result["unknown_columns"].items():
+        hint = f" Did you mean {quote(near)}?" if near else ""
+        lines.append(f"The column {quote(name)} is not known, so it is kept in the notes.{hint}")
+    if names := result["namesakes"]:
+        lines.append(
+            f"Other imported rows share a name, such as {quote(names[0])}. "
+            "To remove them, import again with --replace."
+        )
+    return "\n".join(lines)
+
+
+def beside_the_literature(out: Path) -> str:
+    """A folder's builds, and the fastest published designs of their families."""
+    from rlfabric.survey.query import selected
+
+    rows = rlfabric.survey_table(out=out)["rows"]
+    built, rivals = selected(rows, where="origin=built"), dict[str, Result]()
+    published = ["origin=literature", "updates_per_second", "basis!=third party"]
+    for row in selected(rows, where=published, sort="-updates_per_second"):
+        if row["family"] in {each["family"] for each in built}:
+            rivals.setdefault(row["name"], row)
+    return _for_the_terminal([*built, *list(rivals.values())[:_RIVALS]], _BESIDE_A_RUN)
+
+
+def _for_the_terminal(rows: list[Result], columns: str, group: str | None = None) -> str:
+    from rlfabric.survey.formats import as_text
+    from rlfabric.survey.table import Table
+
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    return as_text(Table(rows, columns, group), width)

@@ -1,0 +1,1 @@
+"""Rows from files, as people and spreadsheets write them."""

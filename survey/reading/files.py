@@ -1,0 +1,155 @@
+"""The rows of a CSV or YAML file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from rlfabric.ground.errors import InputError, nearest, quote
+from rlfabric.ground.figure import Provenance
+from rlfabric.ground.files import read_text
+from rlfabric.ground.sheet import fitted, possible_headers, rows_below, shared_mark
+from rlfabric.ground.yaml_text import Keyed, read_yaml
+from rlfabric.survey.classes import words_of
+from rlfabric.survey.entry import Entry
+from rlfabric.survey.reading.figures import number_in
+from rlfabric.survey.reading.headings import NAMES, read_heading
+from rlfabric.survey.reading.rows import Written, read_row
+
+FORMAT_VERSION = 1
+MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 500, 64 << 20
+_YAML_SUFFIXES = ".yaml", ".yml", ".json"
+_REMARK = re.compile(r"#(?!\d)|```")
+_RULE = re.compile(r"(:?-{2,}:?)*")  # under the header of a Markdown table
+_FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Reading:
+    entries: list[Entry]
+    unknown: dict[str, str | None]  # headings that went into the notes, and what may be meant
+
+
+def read_entries(path: Path, provenance: Provenance | None = None) -> Reading:
+    """Every row, or an `InputError` that names the first few faults."""
+    text = read_text(path, max_bytes=MAX_BYTES)
+    reader = _yaml_rows if path.suffix.lower() in _YAML_SUFFIXES else _sheet_rows
+    rows = list(islice(reader(path, text), MAX_ROWS + 1))
+    if not 0 < len(rows) <= MAX_ROWS:
+        raise InputError(f"{path}: must have from 1 to {MAX_ROWS:,} rows")
+    entries, faults = [], []
+    for row in rows:
+        try:
+            entries.append(read_row(row, provenance))
+        except InputError as error:
+            faults.append(str(error))
+            if len(faults) == _FAULTS_SHOWN:
+                break
+    if faults:
+        raise InputError("\n".join([*faults, "Nothing is imported."]))
+    names = dict.fromkeys(name for row in rows for name, text in row.cells if text and name)
+    unknown = islice((name for name in names if not read_heading(name)), MAX_COLUMNS)
+    return Reading(entries, {name: nearest(name, NAMES) for name in unknown})
+
+
+def _keys(cells: list[str]) -> set[str]:
+    headings = filter(None, map(read_heading, cells[:MAX_COLUMNS]))
+    return {column.key for heading in headings for column in heading.columns[:1]}
+
+
+def _sheet_rows(path: Path, text: str) -> Iterator[Written]:
+    named = [each for each in possible_headers(text) if _keys(each[2]) & {"name", "title"}]
+    if not named:
+        raise InputError(
+            f"{path}: has no header line with a `name` column; "
+            "begin with one like: name,device,lut,clock,power"
+        )
+    delimiter, header_line, header = max(named, key=lambda each: len(_keys(each[2])))
+    if len(header := [name.strip() for name in header]) > MAX_COLUMNS:
+        raise InputError(f"{path}: has more than the limit of {MAX_COLUMNS} columns")
+    rows, folded = {}, [name.casefold() for name in header]
+    for line, cells in rows_below(path, text, delimiter, header_line, max_rows=MAX_ROWS):
+        if not (_REMARK.match(cells[0]) or _RULE.fullmatch("".join(cells))):
+            cells = fitted(cells, len(header), delimiter, f"{path}, line {line}")
+            if any(cell.casefold() != name for cell, name in zip(cells, folded, strict=True)):
+                rows[line] = cells
+    headings = map(read_heading, header)
+    places = [
+        place
+        for place, heading in enumerate(headings)
+        if heading and not heading.about and heading.columns[0].unit
+    ]
+    figures = {cells[place] for cells in rows.values() for place in places}
+    decimal = shared_mark(map(number_in, figures), delimiter)
+    for line, cells in rows.items():
+        yield Written(
+            path, line, [pair for pair in zip(header, cells, strict=True) if pair[1]], decimal
+        )
+
+
+def _yaml_rows(path: Path, text: str) -> Iterator[Written]:
+    for document in read_yaml(text, str(path)):
+        for study in _studies(path, document):
+            shared = {key: value for key, value in study.items() if words_of(key) != "points"}
+            points = next((study[key] for key in study.keys() - shared.keys()), None) or [study]
+            for point in _mappings(path, points):
+                row = shared if point is study else shared | point
+                yield Written(path, point.line, list(_cells(path, point.line, row)), ".")
+
+
+def _studies(path: Path, document: Any) -> list[Keyed]:
+    """A list of rows, lists of them under any keys, rows by name, or one row."""
+    if not isinstance(document, Keyed):
+        return _mappings(path, document) if document else []
+    if (version := document.pop("format_version", "1")) != str(FORMAT_VERSION):
+        raise InputError(
+            f"{path}: has format version {quote(version)}, and this rlfabric reads "
+            f"{FORMAT_VERSION}; upgrade rlfabric"
+        )
+    if not all(isinstance(value, list | Keyed) for value in document.values()):
+        return [document]
+    studies = []
+    for key, value in document.items():
+        if isinstance(value, Keyed) and not _keys(list(value)) & {"name"}:
+            value["name"] = key
+        studies += _mappings(path, value)
+    return studies
+
+
+def _mappings(path: Path, value: Any) -> list[Keyed]:
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, Keyed) for each in values):
+        raise InputError(f"{path}: must list rows, each like `- {{name: mine, power: 37 mW}}`")
+    return values
+
+
+def _cells(path: Path, line: int, row: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if len(row) > MAX_COLUMNS:
+        raise InputError(f"{path}, line {line}: has more than the limit of {MAX_COLUMNS} keys")
+
+    def text(key: str, value: Any) -> str:
+        parts = value if isinstance(value, list) else [value]
+        if not all(isinstance(part, str) for part in parts):
+            raise InputError(f"{path}, line {line}: {quote(key)} is nested too deeply")
+        return "; ".join(parts)
+
+    for key, value in row.items():
+        if (
+            key == "sources"
+            and isinstance(value, list)
+            and all(isinstance(v, Keyed) for v in value)
+        ):
+            rested_on = [each for each in value if each.get("read_as") == row.get("basis")] or value
+            yield "source", " ".join(text(key, each.get("address", "")) for each in rested_on)
+        elif key == "claimed_gains":
+            gains = _mappings(path, value)
+            for name in ("gain", "baseline"):
+                yield name, " | ".join(text(key, each.get(name, "not stated")) for each in gains)
+        elif isinstance(value, Keyed):  # such as `resources: {lut: 1}` or `power: {total: 1 W}`
+            for name, each in value.items():
+                known = [n for n in (f"{key} {name}", name) if read_heading(n)]
+                yield known[0] if known else f"{key} {name}", text(name, each)
+        else:
+            yield key, text(key, value)
