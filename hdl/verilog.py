@@ -20,9 +20,10 @@ def to_verilog(component: wiring.Component, platform: object = None) -> str:
     return str(verilog.convert(component, name=TOP, platform=platform, ports=ports, emit_src=False))
 
 
-def to_rtlil(component: wiring.Component) -> str:
+def to_rtlil(component: wiring.Component, platform: object = None) -> str:
     """The same design in Yosys's own format."""
-    return str(rtlil.convert(component, name=TOP, ports=_ports(component), emit_src=False))
+    ports = _ports(component)
+    return str(rtlil.convert(component, name=TOP, platform=platform, ports=ports, emit_src=False))
 
 
 def _ports(component: wiring.Component) -> list[tuple[str, Signal, PortDirection]]:

@@ -130,9 +130,8 @@ class GatewareBackend(ABC):
 class VerilatorBackend(GatewareBackend):
     simulated = True
 
-    def __init__(self, design: Design) -> None:
-        self._core = design.core()
-        self._link = CompiledCore(self._core)
+    def __init__(self, design: Design, link: CompiledCore | None = None) -> None:
+        self._link = link or CompiledCore(design.core())
         super().__init__(design, self._link)
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
@@ -148,7 +147,7 @@ class VerilatorBackend(GatewareBackend):
         """The simulation ends with this object."""
 
     def _wait(self, lane: int, steps: int, done: Callable[[], bool]) -> bool:
-        core = self._core
+        core = self._link.core
         # The lanes run side by side, so the wait for the first serves the rest.
         for cycles in (0 if lane else steps * core.interval + core.latency, core.warm_up):
             self._link.wait(cycles)

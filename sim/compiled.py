@@ -28,13 +28,13 @@ _ACCESSES_PER_CALL = 1 << 14
 
 
 class CompiledCore:
-    """A link to one simulated core, fresh from reset."""
+    """A link to one simulated core, fresh from reset. `path` is its netlist, already compiled."""
 
     name = "Verilator"
 
-    def __init__(self, core: Core) -> None:
-        self._patience = core.patience + core.warm_up
-        path = compile_design(without_memory_contents(to_verilog(Fixture(core))), RECIPE)
+    def __init__(self, core: Core, path: Path | None = None) -> None:
+        self.core, self._patience = core, core.patience + core.warm_up
+        path = path or compile_design(without_memory_contents(to_verilog(Fixture(core))), RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64
         words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))

@@ -8,7 +8,7 @@ from typing import Any
 
 from rlfabric.ground.errors import CheckError
 from rlfabric.hdl.verilog import TOP
-from rlfabric.sim import pins
+from rlfabric.sim import compiled, pins
 from rlfabric.sim.cells import Library
 from rlfabric.sim.compiler import compile_design
 
@@ -21,6 +21,8 @@ _RECIPE = replace(
         *("--inline-mult", "-1", "--output-split-cfuncs", "500"),
     ),
 )
+# For the netlist of a `Fixture`. It runs for few cycles, so the time goes into compiling it.
+CORE_RECIPE = replace(_RECIPE, main=compiled.RECIPE.main, optimise="-O0")
 _RX, _TX = "uart_0__rx__io", "uart_0__tx__io"
 _NUMBERED_PORT = re.compile(r"^(\D+?)_?(\d*)$")
 _NUMBERED_CONTENTS = re.compile(r"(INIT\w*)_[0-9A-F]{2}")
@@ -46,17 +48,32 @@ class Netlist:
     @property
     def verilog(self) -> str:
         """The cells' models, and a top with the ports that `SimulatedPins` drives."""
-        cells = self.cells.values()
-        bits = (bit for cell in cells for port in cell["connections"].values() for bit in port)
         [clock] = (
             n for n, port in self._ports.items() if n != _RX and port["direction"] == "input"
         )
-        pad = {name: _net(port["bits"][0]) for name, port in self._ports.items()}
+        pad = {name: signal_of(port["bits"][0]) for name, port in self._ports.items()}
+        joins = f"{pad[clock]} = clk, {pad[_RX]} = rx, tx = {pad[_TX]}, active = 0"
+        return self._top("input clk, rst, rx, output tx, active", joins)
+
+    @property
+    def verilog_with_own_ports(self) -> str:
+        """The cells' models, and a top with the netlist's ports, such as those of a `Fixture`."""
+        ports, joins = [], []
+        for name, port in self._ports.items():
+            ports.append(f"{port['direction']} [{len(port['bits']) - 1}:0] {name}")
+            for index, bit in enumerate(port["bits"]):
+                ends = signal_of(bit), f"{name}[{index}]"
+                joins.append(" = ".join(ends if port["direction"] == "input" else ends[::-1]))
+        return self._top(", ".join(ports), ",\n".join(joins))
+
+    def _top(self, ports: str, joins: str) -> str:
+        cells = self.cells.values()
+        bits = (bit for cell in cells for port in cell["connections"].values() for bit in port)
         lines = [
             self._library.verilog,
-            f"module {TOP}(input clk, rst, rx, output tx, active);",
-            *(f"wire {_net(bit)};" for bit in dict.fromkeys(bits) if isinstance(bit, int)),
-            f"assign {pad[clock]} = clk, {pad[_RX]} = rx, tx = {pad[_TX]}, active = 0;",
+            f"module {TOP}({ports});",
+            *(f"wire {signal_of(bit)};" for bit in dict.fromkeys(bits) if isinstance(bit, int)),
+            f"assign {joins};",
             *(self._instance(f"cell{number}", cell) for number, cell in enumerate(cells)),
             "endmodule",
         ]
@@ -74,7 +91,7 @@ class Netlist:
     def _connections(self, cell: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
         for port, bits in cell["connections"].items():
             if bits:
-                yield port, [_net(bit) for bit in bits]
+                yield port, [signal_of(bit) for bit in bits]
             elif cell["port_directions"][port] == "input":
                 yield port, [self._library.open_inputs.get(port, "1'b0")]
 
@@ -108,7 +125,8 @@ class NetlistPins(pins.SimulatedPins):
         return received
 
 
-def _net(bit: Bit) -> str:
+def signal_of(bit: Bit) -> str:
+    """What stands for a bit of the JSON in the Verilog."""
     return f"net{bit}" if isinstance(bit, int) else _constant(bit)
 
 

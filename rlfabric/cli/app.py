@@ -40,6 +40,9 @@ def run(
     board: Board = "icebreaker",
     clock: Clock = None,
     baud: build.Baud = None,
+    placer_seed: build.PlacerSeed = None,
+    power: Annotated[bool, Option(help="Estimate the build's power.")] = True,
+    coefficients: build.Coefficients = None,
     steps: Steps = None,
     seed: Seed = None,
     pairs: Set = None,
@@ -47,8 +50,9 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Verify, train, build, record, and print the comparison table."""
-    target = {"board": board, "clock_mhz": clock, "baud": baud}
-    call = deferred("run", spec, pairs, steps=steps, seed=seed, out=out, **target)
+    target = {"board": board, "clock_mhz": clock, "baud": baud, "placer_seed": placer_seed}
+    estimate = {"power": power, "coefficients": coefficients}
+    call = deferred("run", spec, pairs, steps=steps, seed=seed, out=out, **target, **estimate)
 
     def summary(result: Result) -> str:
         steps = verify.summary(result["verify"]), summaries.train(result["train"])

@@ -1,26 +1,46 @@
 """`rlfabric build` and `rlfabric program`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from rlfabric.cli.options import OUT, Board, Clock, Json, Out, Result, Set, Spec, deferred, show
+from rlfabric.cli import ic
+from rlfabric.cli.options import OUT, Clock, Json, Out, Result, Set, Spec, deferred, show
+from rlfabric.cli.power import estimate_summary
 
 Baud = Annotated[str | None, Option(metavar="RATE", help="Instead of the highest that works.")]
+PlacerSeed = Annotated[
+    str | None, Option(metavar="N", help="Instead of the first of a few that closes timing.")
+]
+Coefficients = Annotated[
+    Path | None, Option(metavar="FILE", help="Estimate power with your own coefficients.")
+]
 
 
 def build(
     spec: Spec,
-    board: Board = "icebreaker",
+    board: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Such as ulx3s-85f, or a YAML file. By default icebreaker."),
+    ] = None,
     clock: Clock = None,
     baud: Baud = None,
+    placer_seed: PlacerSeed = None,
+    power: Annotated[bool, Option("--power", help="Estimate its power too.")] = False,
+    coefficients: Coefficients = None,
+    liberty: Annotated[
+        Path | None, Option(metavar="FILE", help="Map it to this library's standard cells instead.")
+    ] = None,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
 ) -> None:
-    """Build a bitstream and add its record to the database."""
-    call = deferred("build", spec, pairs, board=board, clock_mhz=clock, baud=baud, out=out)
-    show(call, summary, as_json)
+    """Build a bitstream, or map to standard cells, and add the record to the database."""
+    target = {"board": board, "clock_mhz": clock, "baud": baud, "placer_seed": placer_seed}
+    estimate = {"power": power, "coefficients": coefficients}
+    call = deferred("build", spec, pairs, liberty=liberty, out=out, **target, **estimate)
+    show(call, summary if liberty is None else ic.summary, as_json)
 
 
 def program(
@@ -62,4 +82,8 @@ def summary(result: Result) -> str:
             f"  {result['channels']:,} lattice channels, {result['samples_per_second'] / 1e9:,.1f} "
             "GS/s on chip. They draw real current: watch the board's supply and temperature."
         )
+    if result["power"]:
+        lines.append(estimate_summary(result))
+    elif result["power_error"]:
+        lines.append(f"Power could not be estimated: {result['power_error']}")
     return "\n".join(lines)

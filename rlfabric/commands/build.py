@@ -11,15 +11,18 @@ from rlfabric.boards.board import Board
 from rlfabric.boards.fit import check_config
 from rlfabric.boards.flow import Routed, build_bitstream
 from rlfabric.commands.arguments import Folder, Result, Settings, count, design_of
+from rlfabric.commands.build_ic import build_ic
+from rlfabric.commands.pace import pace_of, rates_of
+from rlfabric.commands.power import POWER_FIGURES, estimate_power
 from rlfabric.commands.recording import record_of
-from rlfabric.commands.stepping import advance
 from rlfabric.designs.design import Design
-from rlfabric.driver import Driver
+from rlfabric.ground.errors import CheckError, InputError, ToolError
 from rlfabric.ground.figure import Figure, Provenance
-from rlfabric.ground.files import output_folder, slug, write_atomically
+from rlfabric.ground.files import output_folder, slug, user_path, write_atomically
+from rlfabric.ground.progress import notify
 from rlfabric.hdl.core import Core
 from rlfabric.models.frames import BAUD_RATES
-from rlfabric.sim.latency import cycles_between
+from rlfabric.power.coefficients import Coefficients, load_coefficients
 from rlfabric.sim.verilator import VERILATOR
 from rlfabric.spec.board import load_board
 from rlfabric.spec.locate import Spec
@@ -27,11 +30,12 @@ from rlfabric.survey.database import Database
 
 BoardName = str | Path  # or a board's file
 RESULT_FILE = "build.json"
-_TIMED_STEPS, _TIMED_CYCLES = 100_000, 2_000_000  # whichever is reached first
-_OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
+DEFAULT_BOARD = "icebreaker"
+MAX_PLACER_SEED = 2**31 - 1
+_QUALITY = "gap", "mean_return", "steps", "steps_to_solve", "plays_to_95", "regret"
 _ALWAYS_REPORTED = (
     *("channels", "samples_per_second", "action_latency_cycles", "action_latency_ns"),
-    *("multiplier_utilisation", "seconds_to_solve"),
+    *("multiplier_utilisation", "seconds_to_solve", *POWER_FIGURES),
 )
 
 
@@ -42,39 +46,107 @@ class Target:
     board: Board
     clock_mhz: float | None
     baud: int | None
+    placer_seed: int | None = None
+    coefficients: Coefficients | None = None  # of power, instead of those that are shipped
 
     @classmethod
-    def checked(cls, name: BoardName, clock_mhz: float | None, baud: int | str | None) -> "Target":
+    def checked(
+        cls,
+        name: BoardName,
+        clock_mhz: float | None,
+        baud: int | str | None,
+        placer_seed: int | str | None = None,
+        coefficients: str | Path | None = None,
+    ) -> "Target":
         board = load_board(name)
         rate = None if baud is None else count("--baud", baud, limit=max(BAUD_RATES))
         board.check(clock_mhz, rate)
-        return cls(board, clock_mhz, rate)
+        seed, own = None, None
+        if placer_seed is not None:
+            seed = count("--placer-seed", placer_seed, limit=MAX_PLACER_SEED)
+        if coefficients is not None:
+            own = load_coefficients(board.chip, user_path(coefficients))
+        return cls(board, clock_mhz, rate, seed, own)
 
 
 def build(
     spec: Spec | Design,
     *,
-    board: BoardName = "icebreaker",
+    board: BoardName | None = None,
     clock_mhz: float | None = None,
     baud: int | str | None = None,
+    placer_seed: int | str | None = None,
+    power: bool = False,
+    coefficients: str | Path | None = None,
+    liberty: str | Path | None = None,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
-    """Build a bitstream and record it. A design that misses timing or does not fit is an error."""
-    folder, target = output_folder(out), Target.checked(board, clock_mhz, baud)
+    """Build a bitstream and record it. A design that misses timing or does not fit is an error.
+
+    `power` adds an estimate, and so do `coefficients` of your own. With `liberty` the design is
+    mapped to that library's standard cells, and not built for a board.
+    """
+    folder = output_folder(out)
+    if liberty is not None:
+        _refuse_with_liberty(
+            board=board, baud=baud, placer_seed=placer_seed, coefficients=coefficients
+        )
+        design = design_of(spec, settings)
+        return build_ic(design, user_path(liberty), clock_mhz=clock_mhz, power=power, folder=folder)
+    board = DEFAULT_BOARD if board is None else board
+    target = Target.checked(board, clock_mhz, baud, placer_seed, coefficients)
     Database.within(folder).check()
-    return build_and_record(design_of(spec, settings), target, folder, quality={})
+    power = power or coefficients is not None
+    result = build_and_record(design_of(spec, settings), target, folder, quality={}, power=power)
+    if result["power_error"]:
+        kept = f"{result['bitstream']} is built and recorded, but its power could not be estimated"
+        raise CheckError(f"{kept}: {result['power_error']}", result)
+    return result
+
+
+def _refuse_with_liberty(**options: object) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(
+                f"--{name.replace('_', '-')} is for an FPGA, and --liberty maps to standard "
+                "cells; drop one of them"
+            )
+
+
+def quality_of(trained: Result) -> dict[str, Figure]:
+    """What a result of `train` says of how well the design learns."""
+    known = (name for name in _QUALITY if trained.get(name) is not None)
+    return {name: Figure(trained[name], Provenance.SIMULATED) for name in known}
 
 
 def build_and_record(
-    design: Design, target: Target, folder: Path, *, quality: Mapping[str, Figure]
+    design: Design,
+    target: Target,
+    folder: Path,
+    *,
+    quality: Mapping[str, Figure],
+    power: bool = False,
 ) -> Result:
-    """`quality` is what is known of how well the design learns."""
+    """`quality` is what is known of how well the design learns.
+
+    If `power` cannot be estimated, the build is kept without it, and `power_error` says why.
+    """
     board = target.board
     check_config(design.config, board)
     core = design.core(physical=True)
-    routed = build_bitstream(core, board, clock_mhz=target.clock_mhz, baud=target.baud)
-    figures = _figures(design, routed, core, quality)
+    routed = build_bitstream(
+        core, board, clock_mhz=target.clock_mhz, baud=target.baud, placer_seed=target.placer_seed
+    )
+    figures, account, failure = _figures(design, routed, core, quality), None, None
+    if power:
+        coefficients = target.coefficients or load_coefficients(board.chip)
+        try:
+            estimates, account = estimate_power(design, board, routed, figures, coefficients)
+            figures |= estimates
+        except (CheckError, ToolError) as error:
+            notify(f"Power could not be estimated: {error}")
+            failure = str(error)
     record = record_of(
         design,
         board=board.name,
@@ -85,6 +157,8 @@ def build_and_record(
         figures={**figures, **quality},
     )
     place = folder / design.folder_name / f"{board.name}-{routed.clock_mhz:.6g}mhz"
+    if target.placer_seed is not None:
+        place = place.with_name(f"{place.name}-placer{target.placer_seed}")
     bitstream = _save(design, routed, place)
     database = Database.within(folder)
     database.add(record)
@@ -92,11 +166,14 @@ def build_and_record(
         "design_id": design.design_id,
         "board": board.name,
         "baud": routed.baud,
+        "placer_seed": routed.placer_seed,
         "untimed": routed.untimed,
         "lattice_stand_in": design.simulated_entropy,
         **dict.fromkeys(_ALWAYS_REPORTED),
         "bitstream": str(bitstream),
         **{name: figure.value for name, figure in figures.items()},
+        "power": account,
+        "power_error": failure,
         "provenance": {name: str(figure.provenance) for name, figure in figures.items()},
         "tools": record.tools,
         "database": str(database.path),
@@ -108,27 +185,15 @@ def build_and_record(
 def _figures(
     design: Design, routed: Routed, core: Core, quality: Mapping[str, Figure]
 ) -> dict[str, Figure]:
-    config, driver, cycles = design.config, Driver(design), [0]
-    timed = min(_TIMED_STEPS, _TIMED_CYCLES // core.interval)
-    # The first step may have to wait for a lattice to start, so it is not counted.
-    for steps in (1, 1, timed):
-        next(advance(driver, config, steps, interval=steps))
-        cycles.append(driver.cycles() or 0)
-    per_clock = timed / (cycles[3] - cycles[2])
-    simulated = {"updates_per_clock": per_clock, "latency_cycles": cycles[2] - cycles[1]}
-    if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
-        kernel = design.kernel(physical=False)
-        simulated["action_latency_cycles"] = cycles_between(kernel, *_OBSERVATION_TO_ACTION)
-
+    config, simulated = design.config, pace_of(design, core.interval)
+    per_clock = simulated["updates_per_clock"]
     lane_rate = routed.clock_mhz * 1e6 * per_clock
     post_route = {
         **routed.resources,
         "clock_mhz": routed.clock_mhz,
         "fmax_mhz": routed.fmax_mhz,
-        "updates_per_second": lane_rate * config.lanes,
+        **rates_of(simulated, routed.clock_mhz, config.lanes),
     }
-    if cycles_to_act := simulated.get("action_latency_cycles"):
-        post_route["action_latency_ns"] = cycles_to_act * 1e3 / routed.clock_mhz
     if config.multiplications and (multipliers := routed.resources["dsp"]):
         needed = config.multiplications * per_clock * config.lanes
         post_route["multiplier_utilisation"] = needed / multipliers

@@ -1,14 +1,15 @@
 """`rlfabric run`."""
 
+from pathlib import Path
+
 from rlfabric.boards.fit import check_config
 from rlfabric.commands.arguments import Folder, Result, Settings, design_of
-from rlfabric.commands.build import BoardName, Target, build_and_record
+from rlfabric.commands.build import DEFAULT_BOARD, BoardName, Target, build_and_record, quality_of
 from rlfabric.commands.stepping import run_unobserved
 from rlfabric.commands.train import train
 from rlfabric.commands.verify import verify
 from rlfabric.designs.design import Design
-from rlfabric.ground.errors import CheckError
-from rlfabric.ground.figure import Figure, Provenance
+from rlfabric.ground.errors import CheckError, InputError
 from rlfabric.ground.files import output_folder
 from rlfabric.ground.progress import task
 from rlfabric.spec.locate import Spec
@@ -18,16 +19,22 @@ from rlfabric.survey.database import Database
 def run(
     spec: Spec | Design,
     *,
-    board: BoardName = "icebreaker",
+    board: BoardName = DEFAULT_BOARD,
     clock_mhz: float | None = None,
     baud: int | str | None = None,
+    placer_seed: int | str | None = None,
+    power: bool = True,
+    coefficients: str | Path | None = None,
     steps: int | str | None = None,
     seed: int | str | None = None,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
-    """The main job: verify, train, build and record."""
-    folder, target = output_folder(out), Target.checked(board, clock_mhz, baud)
+    """The main job: verify, train, build, estimate power and record."""
+    if coefficients is not None and not power:
+        raise InputError("--coefficients are for the power estimate; drop them, or --no-power")
+    folder = output_folder(out)
+    target = Target.checked(board, clock_mhz, baud, placer_seed, coefficients)
     design = design_of(spec, settings, steps=steps, seed=seed)
     # What can be refused in a moment is refused before the long steps.
     Database.within(folder).check()
@@ -35,12 +42,7 @@ def run(
 
     verified, trained = verify(design, out=folder), train(design, out=folder)
     _check_against_model(design, trained)
-    quality = {
-        name: Figure(trained[name], Provenance.SIMULATED)
-        for name in ("gap", "mean_return", "steps", "steps_to_solve")
-        if trained[name] is not None
-    }
-    built = build_and_record(design, target, folder, quality=quality)
+    built = build_and_record(design, target, folder, quality=quality_of(trained), power=power)
     return {"verify": verified, "train": trained, "build": built}
 
 

@@ -97,13 +97,13 @@ class Document:
         self.origins[path] = origin
 
 
-def read_document(path: Path) -> Document:
+def read_document(
+    path: Path, what: str = "a spec", *, example: str = "env: {gymnasium: ...}"
+) -> Document:
     origins: dict[KeyPath, str] = {}
     data = _parse(read_text(path, max_bytes=MAX_BYTES), str(path), origins)
     if not isinstance(data, dict):
-        raise InputError(
-            f"{path}: is not a spec; begin with a key, as in `env: {{gymnasium: ...}}`"
-        )
+        raise InputError(f"{path}: is not {what}; begin with a key, as in `{example}`")
     return Document(str(path), data, path.parent, origins)
 
 

@@ -112,7 +112,7 @@ def test_tables_that_cannot_fit_are_refused_before_synthesis(tmp_path, own_cache
 )
 def test_too_many_multipliers_are_refused_before_training(tmp_path, own_cache, name, needed):
     with pytest.raises(CheckError, match=f"at least {needed} multipliers .* there are 8"):
-        rlfabric.run(name, out=tmp_path)
+        rlfabric.run(name, power=False, out=tmp_path)
     assert not own_cache.exists()
 
 

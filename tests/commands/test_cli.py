@@ -29,7 +29,9 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.mark.xdist_group("main job")
 def test_the_main_job(cli, tmp_path):
-    status, result, _ = cli("run", "FrozenLake8x8-v1", "--out", "my results", "--json")
+    status, result, _ = cli(
+        "run", "FrozenLake8x8-v1", "--no-power", "--out", "my results", "--json"
+    )
     verified, trained, built = (result[part] for part in ("verify", "train", "build"))
     assert (status, verified["mismatches"], trained["saturations"]) == (0, 0, 0)
     assert trained["steps"] == 10**7 >= 0.99 * trained["cycles"]
@@ -57,7 +59,7 @@ def test_the_main_job(cli, tmp_path):
 
 @pytest.mark.xdist_group("builds")
 def test_a_design_that_does_not_learn_goes_through_the_same_job(cli):
-    status, text, _ = cli("run", "generator")
+    status, text, _ = cli("run", "generator", "--no-power")
     assert status == 0
     assert "xorshift64" in text
     trained = cli("train", "generator", "--json")[1]

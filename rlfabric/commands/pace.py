@@ -1,0 +1,36 @@
+"""How fast a design goes: in clock cycles by simulation, and then at a given clock."""
+
+from collections.abc import Mapping
+
+from rlfabric.commands.stepping import advance
+from rlfabric.designs.design import Design
+from rlfabric.driver import Driver
+from rlfabric.sim.latency import cycles_between
+
+_TIMED_STEPS, _TIMED_CYCLES = 100_000, 2_000_000  # whichever is reached first
+_OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
+
+
+def pace_of(design: Design, interval: int) -> dict[str, float]:
+    """One lane's updates a clock and its latencies in cycles. `interval` is that of its core."""
+    config, driver, cycles = design.config, Driver(design), [0]
+    timed = min(_TIMED_STEPS, _TIMED_CYCLES // interval)
+    # The first step may have to wait for a lattice to start, so it is not counted.
+    for steps in (1, 1, timed):
+        next(advance(driver, config, steps, interval=steps))
+        cycles.append(driver.cycles() or 0)
+    pace = {
+        "updates_per_clock": timed / (cycles[3] - cycles[2]),
+        "latency_cycles": cycles[2] - cycles[1],
+    }
+    if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
+        kernel = design.kernel(physical=False)
+        pace["action_latency_cycles"] = cycles_between(kernel, *_OBSERVATION_TO_ACTION)
+    return pace
+
+
+def rates_of(pace: Mapping[str, float], clock_mhz: float, lanes: int) -> dict[str, float]:
+    rates = {"updates_per_second": clock_mhz * 1e6 * pace["updates_per_clock"] * lanes}
+    if cycles := pace.get("action_latency_cycles"):
+        rates["action_latency_ns"] = cycles * 1e3 / clock_mhz
+    return rates

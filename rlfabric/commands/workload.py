@@ -1,0 +1,120 @@
+"""Counting a netlist's toggles while it takes a stretch from the middle of its training run.
+
+The model takes the steps before that stretch, and the netlist is given the model's state. Nothing
+is counted while that is loaded, and the streams go as fast as the design allows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rlfabric.backends import VerilatorBackend
+from rlfabric.commands.stepping import advance, hosts_of
+from rlfabric.designs.design import Design
+from rlfabric.driver import Driver
+from rlfabric.ground.errors import CheckError
+from rlfabric.ground.progress import task
+from rlfabric.hdl.core import Core
+from rlfabric.models.config import State
+from rlfabric.models.entropy.config import TILE_START_CYCLES
+from rlfabric.models.layout import Array, pack, words_of
+from rlfabric.sim.compiled import CompiledCore
+from rlfabric.sim.netlist import CORE_RECIPE
+from rlfabric.sim.toggles import Counts, ToggleCounter
+
+_LEAST_CYCLES, _LEAST_STEPS = 8192, 1024  # of the stretch
+_MOST_CYCLES_BEFORE, _MOST_HOSTED_STEPS_BEFORE = 1 << 24, 1 << 15
+_MOST_ENTRIES_COMPARED = 1024  # of a table. The rest of the state depends on the larger ones
+
+
+@dataclass(frozen=True)
+class Stretch:
+    counts: Counts
+    updates: int
+    first_step: int
+    inputs: str  # where each step's input came from
+
+
+@dataclass(frozen=True)
+class _Rehearsal:
+    """The stretch as the model took it."""
+
+    before: State
+    inputs: Array | None
+    after: State
+
+
+def one_lane(design: Design) -> Design:
+    """Lanes are alike, so one of them shows what an update costs."""
+    return replace(design, config=replace(design.config, lanes=1))
+
+
+def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[str]) -> Stretch:
+    """`verilog` is a netlist of the `Fixture` of `core`, which is physical and has one lane.
+
+    Raises `CheckError` unless it takes the steps in that time, and ends as the model does.
+    """
+    config = design.config
+    steps = max(_LEAST_STEPS, _LEAST_CYCLES // core.interval)
+    hosted = bool(design.host(0))
+    most = _MOST_HOSTED_STEPS_BEFORE if hosted else _MOST_CYCLES_BEFORE // core.interval
+    first = min(config.steps // 2, most)
+    with task("Training the model up to the steps that are counted"):
+        rehearsal = _rehearse(design, first, steps)
+
+    counter = ToggleCounter(verilog, signals, CORE_RECIPE)
+    with task("Counting the netlist's toggles"):
+        link = CompiledCore(core, counter.library)
+        gateware, held = VerilatorBackend(design, link), config.preloaded()
+        for name, value in rehearsal.before.items():
+            if name not in held or not np.array_equal(value, held[name]):
+                gateware.write(name, value, 0)
+        if config.lattice:
+            link.wait((config.lattice.tiles + 3) * TILE_START_CYCLES)
+        words = np.zeros((steps, 0), np.uint32)
+        if config.input and rehearsal.inputs is not None:
+            words = pack(config.input, rehearsal.inputs)
+        gateware.write("run", steps, 0)
+        with counter.counting():
+            if config.has_streams:
+                link.exchange(0, words, words_of(config.output or {}))
+            link.wait(core.latency + (0 if config.has_streams else steps * core.interval))
+            counts = counter.read()
+        _check(design, gateware, rehearsal, steps)
+    inputs = "host environment" if hosted else "seeded random" if config.input else "none"
+    return Stretch(counts, steps, first, inputs)
+
+
+def _rehearse(design: Design, first: int, steps: int) -> _Rehearsal:
+    config, model, hosts = design.config, Driver(design, "model"), hosts_of(design)
+    for _ in advance(model, config, first, hosts=hosts):
+        pass
+    before, given = model.state(), []
+
+    def exchange(inputs: Array) -> Array | None:
+        given.append(inputs)
+        return model.exchange(inputs)
+
+    if hosts:
+        hosts[0](exchange, steps)
+    elif config.input:
+        exchange(config.stimulus(steps, np.random.default_rng([config.seed, first])))
+    else:
+        next(advance(model, config, steps, interval=steps))
+    return _Rehearsal(before, np.concatenate(given) if given else None, model.state())
+
+
+def _check(design: Design, gateware: VerilatorBackend, rehearsal: _Rehearsal, steps: int) -> None:
+    config = design.config
+    # To read `steps` stops the lane, so this is the count as the stretch ended.
+    taken = int(gateware.read("steps", 0)) - int(rehearsal.before["steps"])
+    if taken != steps:
+        raise CheckError(f"the netlist took {taken:,} steps in the time for {steps:,}")
+    if config.lattice:
+        return  # its bits are not those of the model's stand-in
+    for field in config.registers.state:
+        if field.depth <= _MOST_ENTRIES_COMPARED and field.name not in config.preloaded():
+            seen = gateware.read(field.name, 0)
+            if not np.array_equal(seen, rehearsal.after[field.name]):
+                raise CheckError(f"the netlist's `{field.name}` differs from its model's")

@@ -1,0 +1,1 @@
+"""An FPGA's power: the activity of its netlist, coefficients, and their fit to measurements."""

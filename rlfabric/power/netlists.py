@@ -1,0 +1,54 @@
+"""The netlist whose toggles are counted: a core, synthesised as it is in a board's bitstream.
+
+A bitstream's own netlist can be reached only through its serial line. That would starve a stream,
+and take millions of clock cycles to load a table.
+"""
+
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from rlfabric.boards import yowasp
+from rlfabric.boards.board import Board
+from rlfabric.ground.cache import cached
+from rlfabric.ground.progress import task
+from rlfabric.hdl.core import Core
+from rlfabric.hdl.entropy.network import NODE_NAME
+from rlfabric.hdl.verilog import TOP, to_rtlil
+from rlfabric.power.cells import NOISE
+from rlfabric.sim.cells import LIBRARIES
+from rlfabric.sim.fixture import Fixture
+from rlfabric.sim.netlist import Netlist
+
+
+def synthesised_core(core: Core, board: Board) -> Path:
+    """Yosys's JSON of a core with ports for its bus and its streams."""
+    design = to_rtlil(Fixture(core), platform=board.family)
+    script = [
+        'logger -werror "Driver-driver conflict"',
+        "read_rtlil core.il",
+        f"{board.chip.synthesis} -top {TOP}",
+        "write_json core.json",
+    ]
+
+    def make(folder: Path) -> None:
+        yowasp.prepare("yosys")
+        (folder / "core.il").write_text(design)
+        (folder / "core.ys").write_text("\n".join(script) + "\n")
+        with task("Synthesising the core alone, to count its toggles"):
+            yowasp.run("yosys", ["-q", "-l", "yosys.log", "core.ys"], folder=folder)
+
+    return cached("cores", [design, *script, yowasp.version("yosys")], make) / "core.json"
+
+
+def read_netlist(path: Path, board: Board) -> Netlist:
+    """A lattice's nodes cannot be simulated by the cycle, so random bits take their place."""
+    library, lut = LIBRARIES[board.family.name], board.family.lut
+    library = replace(library, own=(*library.own, f"{NOISE}.v"))
+    netlist = Netlist(json.loads(path.read_text()), library)
+    for name, cell in netlist.cells.items():
+        if re.search(NODE_NAME + "$", name):
+            level = {"level": cell["connections"][lut.output]}
+            cell.update(type=NOISE, parameters={}, connections=level)
+    return netlist
