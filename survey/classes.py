@@ -1,6 +1,7 @@
 """The classes that surveys sort designs into, and other names for them."""
 
 import re
+import unicodedata
 
 from rlfabric.ground.errors import suggest
 
@@ -43,7 +44,7 @@ CLOSED = "family", "platform", "origin"  # the others also take a user's own wor
 
 def words_of(text: str) -> str:
     """`Actor_Critic` and `actor-critic` are both `actor critic`."""
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 _BY_NAME = {

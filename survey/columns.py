@@ -6,7 +6,7 @@ from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.ground.units import LARGE, SMALL, UNITS, Unit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     key: str
     heading: str

@@ -129,7 +129,7 @@ class Database:
         names = {entry.labels["name"] for entry in entries} if replace else set()
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction("IMMEDIATE") as connection:
-            stored = dict(connection.execute("SELECT identity, name FROM imports").fetchall())
+            stored = _names(connection)
             old = [
                 [key] for key, name in stored.items() if name in names and key not in by_identity
             ]
@@ -148,6 +148,11 @@ class Database:
                     ],
                 )
         return len(new), len(old)
+
+    def imported_names(self) -> dict[str, str]:
+        """By identity."""
+        with self._transaction("DEFERRED") as connection:
+            return _names(connection)
 
     def imports(self) -> list[Entry]:
         """The oldest first."""
@@ -202,3 +207,7 @@ class Database:
 
     def _refusal(self, fault: str) -> InputError:
         return InputError(f"{self.path}: {fault}; move it away, or choose another --out")
+
+
+def _names(connection: sqlite3.Connection) -> dict[str, str]:
+    return dict(connection.execute("SELECT identity, name FROM imports").fetchall())

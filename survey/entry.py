@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from rlfabric.ground.cache import digest
@@ -28,7 +29,7 @@ class Entry:
     figures: dict[str, Sourced]
     build: dict[str, Any] = field(default_factory=dict)  # the rest of a record
 
-    @property
+    @cached_property
     def identity(self) -> str:
         """The same for the same facts, whichever file holds them and in whatever units."""
         labels = {key: value for key, value in self.labels.items() if key != "origin"}

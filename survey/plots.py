@@ -77,6 +77,7 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
     named = [_draw(axes, panel, rate) for axes, panel in zip(grid, panels, strict=True)]
     figure.legend(handles=_legend(rows), loc="outside upper center", ncols=7, columnspacing=1.2)
     figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # the names are placed for this layout
     for axes, names in zip(grid, named, strict=True):
         name_points(axes, names)
     return figure

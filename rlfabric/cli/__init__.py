@@ -1,5 +1,6 @@
 """The command line: a thin shell over the calls in `rlfabric.commands`."""
 
+import io
 import json
 import signal
 import sys
@@ -16,6 +17,8 @@ _INTERRUPTED = 130
 def main() -> NoReturn:
     # Being told to stop ends the tools and tidies up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not be in the terminal's encoding
+        sys.stdout.reconfigure(errors="replace")
     sys.exit(run_command(sys.argv[1:]))
 
 

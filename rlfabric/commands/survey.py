@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from rlfabric.commands.arguments import Folder, Result
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.ground.files import output_folder, user_path, write_atomically
 from rlfabric.survey import latex
@@ -27,8 +27,8 @@ def survey_table(
     group: str | None = None,
     columns: Names = (),
     format: str | None = None,
-    out: Folder = "build",
-) -> Result:
+    out: str | Path = "build",
+) -> dict[str, Any]:
     """The builds and imports in `out`, our reference builds and the literature.
 
     With a `format`, `table` is their text, and LaTeX is also saved with its BibTeX file.
@@ -52,8 +52,8 @@ def survey_plot(
     where: Names = (),
     throughput: str = "updates_per_second",
     format: Names = "png,pdf",
-    out: Folder = "build",
-) -> Result:
+    out: str | Path = "build",
+) -> dict[str, Any]:
     """Draw throughput against area, power and year, and the map of families by platform."""
     from rlfabric.ground.pictures import FORMATS, save_figure
     from rlfabric.survey.plots import PANELS, THROUGHPUTS, family_map, throughput_plot
@@ -78,7 +78,7 @@ def survey_plot(
     return {"files": files, "throughput": throughput, "drawn": drawn, "left_out": len(rows) - drawn}
 
 
-def survey_site(*, where: Names = (), out: Folder = "build") -> Result:
+def survey_site(*, where: Names = (), out: str | Path = "build") -> dict[str, Any]:
     """Write one HTML page that needs no other file and no network."""
     from rlfabric.survey.site.page import page
 
@@ -87,8 +87,12 @@ def survey_site(*, where: Names = (), out: Folder = "build") -> Result:
 
 
 def survey_import(
-    file: str | Path, *, provenance: str | None = None, replace: bool = False, out: Folder = "build"
-) -> Result:
+    file: str | Path,
+    *,
+    provenance: str | None = None,
+    replace: bool = False,
+    out: str | Path = "build",
+) -> dict[str, Any]:
     """Add the rows of a CSV or YAML file: all of them, or none if one is wrong."""
     try:
         usual = None if provenance is None else provenance_named(provenance)
@@ -100,9 +104,7 @@ def survey_import(
     own = [entry for entry in reading.entries if entry.identity not in present]
     added, removed = database.add_imports(own, replace=replace)
     identities, names = {each.identity for each in own}, {each.labels["name"] for each in own}
-    namesakes = {
-        each.labels["name"] for each in database.imports() if each.identity not in identities
-    }
+    namesakes = {name for key, name in database.imported_names().items() if key not in identities}
     return {
         "added": added,
         "removed": removed,
@@ -122,7 +124,7 @@ def _built(database: Database) -> list[Entry]:
     return [entry_of(record, "built") for record in merged(database.records())]
 
 
-def _rows(out: Folder) -> list[Row]:
+def _rows(out: str | Path) -> list[Row]:
     database = Database.within(user_path(out).resolve())
     entries = *_built(database), *database.imports(), *reference(), *literature()
     return [entry.row() for entry in entries]

@@ -8,6 +8,7 @@ _TRUTHS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "nein"], False),
 }
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_PLAIN = re.compile(r"\d{1,20}(\.\d+)?", re.ASCII)  # most cells, which need no more work
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d*)?"
 _GROUPS = {".": "[, '’]", ",": "[. '’]"}  # noqa: RUF001
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u00a0": " ", "\u202f": " "})
@@ -22,6 +23,8 @@ def parse_truth(text: str) -> bool:
 
 def parse_number(text: str, decimal: str | None = ".") -> float:
     """A decimal, a fraction or a percentage. `decimal` is the file's mark, or None if unknown."""
+    if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
+        return float(text)
     text = text.translate(_LOOKALIKES).strip()
     if text.startswith("(") and text.endswith(")"):  # an accountant's negative
         text = "-" + text[1:-1]

@@ -13,11 +13,11 @@ from rlfabric.survey.classes import words_of
 from rlfabric.survey.columns import COLUMNS, Column
 from rlfabric.survey.reading.headings import POWERS, Heading
 
-_BOUNDS = {
-    "<": r"<=?|≤|under|below|up to|less than|at most",
-    ">": r">=?|≥|over|above|more than|at least",
-    "~": r"~|≈|about|around|approx(imately|\.)?|ca\.",
-}
+_BOUND = re.compile(
+    r"(<=?|≤|under|below|up to|less than|at most)|(>=?|≥|over|above|more than|at least)"
+    r"|(~|≈|about|around|approximately|approx\.?|ca\.)",
+    re.IGNORECASE,
+)
 _POWER_KIND = re.compile(r"\(?\b(dynamic|static|total)\b\)?", re.IGNORECASE)
 _REMARK = re.compile(r"\s*\(([^()]*)\)$")
 _PROVENANCES = {words_of(each): each for each in Provenance}
@@ -71,9 +71,8 @@ def _value(text: str, heading: Heading, decimal: str | None) -> Value:
     text = text.strip(" :")
     if found := _REMARK.search(text):
         remark, text = found[1], text[: found.start()]
-    for sign, pattern in _BOUNDS.items():
-        if found := re.match(pattern, text, re.IGNORECASE):
-            bound, text = sign, text[found.end() :]
+    if found := _BOUND.match(text):
+        bound, text = "<>~"[(found.lastindex or 1) - 1], text[found.end() :]
 
     digits, unit = split_quantity(text)
     column, exponent = _column_for(unit, columns, heading.unit)
@@ -82,7 +81,7 @@ def _value(text: str, heading: Heading, decimal: str | None) -> Value:
         raise ValueError("is negative")
     if abs(number) > _LIMITS.get(column.key, _LARGEST):
         raise ValueError(f"is too large for `{column.key}`; check its unit")
-    provenance = _PROVENANCES.get(words_of(remark))
+    provenance = _PROVENANCES.get(remark and words_of(remark))
     number = int(number) if number.is_integer() and abs(number) < 2**53 else number
     return Value(column.key, number, bound, provenance, "" if provenance else remark)
 

@@ -23,6 +23,7 @@ MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 500, 64 << 20
 _YAML_SUFFIXES = ".yaml", ".yml", ".json"
 _REMARK = re.compile(r"#(?!\d)|```")
 _RULE = re.compile(r"(:?-{2,}:?)*")  # under the header of a Markdown table
+_FOOTERS = "total", "grand total", "sum", "average"
 _FAULTS_SHOWN = 10
 
 
@@ -48,7 +49,7 @@ def read_entries(path: Path, provenance: Provenance | None = None) -> Reading:
             if len(faults) == _FAULTS_SHOWN:
                 break
     if faults:
-        raise InputError("\n".join([*faults, "Nothing is imported."]))
+        raise InputError("\n".join(["nothing is imported, because of", *faults]))
     names = dict.fromkeys(name for row in rows for name, text in row.cells if text and name)
     unknown = islice((name for name in names if not read_heading(name)), MAX_COLUMNS)
     return Reading(entries, {name: nearest(name, NAMES) for name in unknown})
@@ -75,6 +76,8 @@ def _sheet_rows(path: Path, text: str) -> Iterator[Written]:
             cells = fitted(cells, len(header), delimiter, f"{path}, line {line}")
             if any(cell.casefold() != name for cell, name in zip(cells, folded, strict=True)):
                 rows[line] = cells
+    while len(rows) > 1 and words_of(rows[max(rows)][0]) in _FOOTERS:
+        rows.popitem()
     headings = map(read_heading, header)
     places = [
         place

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,7 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
         is_name = heading and heading.columns and heading.columns[0].key == "name"
         if not text or (text.casefold() in _UNKNOWN and not is_name):
             continue
-        with _blaming(row, name, text):
+        try:
             if len(text) > MAX_TEXT:
                 raise ValueError(f"is longer than the limit of {MAX_TEXT:,} characters")
             if heading is None:
@@ -77,6 +76,8 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
                 numbers.append((name, heading, text))
             else:
                 _set_label(labels, heading.columns[0], text)
+        except ValueError as error:
+            raise _fault(row, name, text, error) from None
     if "name" not in labels and "title" not in labels:
         raise InputError(f"{row.where}: has no name; fill it in")
     labels = {"name": labels.get("title")} | labels | {"origin": "imported"}
@@ -87,16 +88,14 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
 
 
 def _tidy(text: str) -> str:
-    text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u200b", "").strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u200b", "")
+    text = text.strip()
     return text[1:] if _GUARDED_FORMULA.match(text) else text
 
 
-@contextmanager
-def _blaming(row: Written, name: str, text: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(f"{row.where}: under {quote(name)}, {quote(text)} {error}") from None
+def _fault(row: Written, name: str, text: str, error: ValueError) -> InputError:
+    return InputError(f"{row.where}: under {quote(name)}, {quote(text)} {error}")
 
 
 def _set_label(labels: dict[str, Any], column: Column, text: str) -> None:
@@ -123,6 +122,7 @@ def _set_label(labels: dict[str, Any], column: Column, text: str) -> None:
         labels[column.key] += f"; {value}"
 
 
+@lru_cache
 def _lut_column(device: str) -> str | None:
     found = [key for key, pattern in _LUT_SIZES.items() if re.search(pattern, device.casefold())]
     return found[0] if len(found) == 1 else None
@@ -143,14 +143,18 @@ def _figures(
     for name, heading, text in numbers:
         if unit := about.get((heading.columns[0].key, "unit")):
             heading = replace(heading, unit=unit[1])
-        with _blaming(row, name, text):
+        try:
             values = read_values(text, heading, row.decimal)
+        except ValueError as error:
+            raise _fault(row, name, text, error) from None
         for value in values:
             key, how = _settled(value.key, heading, labels), value.provenance or usual
             said = about.get((value.key, "provenance")) or about.get(("", "provenance"))
             if said and not value.provenance:
-                with _blaming(row, *said):
+                try:
                     how = provenance_named(said[1])
+                except ValueError as error:
+                    raise _fault(row, *said, error) from None
             _, source = about.get((value.key, "source"), ("", cited))
             source = source or f"{row.path.name}, line {row.line}"
             figure = Sourced(value.number, how, source, value.bound)

@@ -40,6 +40,7 @@ from tests.survey.records import HOSTILE, RECORD, imported, known
         ("latency", "19 cycles", {"latency_cycles": 19}),
         ("latency", "0.21 µs", {"latency_ns": 210}),
         ("energy", "5.8 mJ per inference", {"energy_per_inference_nj": 5.8e6}),
+        ("ff", "\uff11\uff12", {"ff": 12}),
         ("gap,Return", "0.5%,-13", {"gap": 0.005, "mean_return": -13}),
         ("dsp,ff,bram,power", "0,n/a,-,", {"dsp": 0}),
         (
@@ -64,8 +65,10 @@ def test_our_own_headings_are_read_in_their_units(column):
             assert (value.key, value.number) == (column.key, pytest.approx(0.5 * factor))
 
 
-def test_a_european_sheet_with_a_title_and_comments(tmp_path):
-    text = "Our results\n\nName;LUT4;Power\n# draft; ignore\n#1 design;1.200;0,5 W\n;;\n"
+def test_a_european_sheet_with_a_title_comments_and_a_total(tmp_path):
+    text = (
+        "Our results\n\nName;LUT4;Power\n# draft; ignore\n#1 design;1.200;0,5 W\n;;\nTotal;1.200;"
+    )
     [row] = imported(tmp_path, text)
     assert (row["name"], known(row)) == ("#1 design", {"lut4": 1200, "power_mw": 500})
 
@@ -157,8 +160,9 @@ def test_one_bad_row_imports_nothing(tmp_path, header, cells, message):
 )
 def test_a_bad_file_is_refused(tmp_path, monkeypatch, name, text, message):
     monkeypatch.setattr(files, "MAX_ROWS", 5)
+    (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
-        imported(tmp_path, text, name)
+        files.read_entries(tmp_path / name)
 
 
 def test_the_same_facts_add_nothing_in_any_form(tmp_path):
