@@ -1,19 +1,18 @@
-"""Mapping a component to a library's cells with Yosys."""
+"""Mapping a core to a library's cells with Yosys."""
 
 import json
 from pathlib import Path
-
-from amaranth.lib import wiring
 
 from rlfabric.boards import yowasp
 from rlfabric.boards.ic.liberty import Library
 from rlfabric.boards.ic.netlist import CellNetlist
 from rlfabric.ground.cache import cached
 from rlfabric.ground.progress import task
+from rlfabric.hdl.core import Core
+from rlfabric.hdl.standalone import Standalone
 from rlfabric.hdl.verilog import TOP, to_rtlil
 
 MAX_FANOUT = 10
-SHALLOWEST_MACRO = 16  # words
 
 _SCRIPT = f"""
 read_rtlil source.il
@@ -26,7 +25,7 @@ setattr -unset init -unset keep
 opt -nodffe -nosdff
 memory_dff
 synth -nordff -run coarse:fine
-select -set macros r:SIZE>={SHALLOWEST_MACRO} r:WR_PORTS=1 %i r:RD_PORTS=1 %i
+select -set macros r:WR_PORTS=1 r:RD_PORTS=1 %i
 select -set macros @macros r:RD_CLK_ENABLE=1'1 %i r:RD_TRANSPARENCY_MASK=1'0 %i
 memory_map t:$mem_v2 @macros %d
 setattr -unset init
@@ -42,17 +41,18 @@ check -assert
 tee -q -o area.txt stat -liberty cells.lib
 json -o netlist.json {TOP}
 """
+# Yosys's own script has `dc2`, which turns fast adders into ripples.
 # To ABC a flip-flop's output is a primary input, and `buffer -p` gives those their trees too.
 _ABC_SCRIPT = f"""
-strash; dc2; &get -n; &dch; &nf; &put
+strash; &get -n; &dch; &nf; &put
 topo; buffer -p -N {MAX_FANOUT}; upsize; dnsize
 """
 
 
-def map_to_cells(component: wiring.Component, library: Library) -> tuple[CellNetlist, list[Path]]:
-    """The netlist, and Yosys's reports."""
+def map_to_cells(core: Core, library: Library) -> tuple[CellNetlist, list[Path]]:
+    """The netlist, which has no boot ROM, and Yosys's reports."""
     sources = {
-        "source.il": to_rtlil(component),
+        "source.il": to_rtlil(Standalone(core, boot=False)),
         "cells.lib": library.text,
         "script.ys": _SCRIPT,
         "abc.script": _ABC_SCRIPT,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
@@ -10,9 +10,11 @@ from typing import Any
 
 from rlfabric.boards.ic.liberty import Cell, Library
 from rlfabric.ground.errors import ToolError
-from rlfabric.hdl.verilog import TOP
 
 Bit = int | str  # a net's number, or a constant
+Json = Mapping[str, Any]
+
+MODULE, CLOCK = "rlfabric_core", "clk"
 
 _MACRO = "$mem_v2"
 _MACRO_PORTS = {
@@ -23,6 +25,13 @@ _MACRO_PORTS = {
     "WR_ADDR": "write_address",
     "WR_DATA": "write_data",
 }
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    is_input: bool
+    bits: list[Bit]
 
 
 @dataclass(frozen=True)
@@ -37,45 +46,53 @@ class Macro:
     """A RAM with a clocked read port and a write port, whose enable has a bit for each of data."""
 
     name: str
-    holds: str
-    depth: int
+    holds: str  # its name in the gateware
     width: int
+    contents: list[int]  # what a bitstream would preload
     ports: dict[str, list[Bit]]
+
+    @property
+    def depth(self) -> int:
+        return len(self.contents)
 
 
 class CellNetlist:
-    def __init__(self, module: Mapping[str, Any], library: Library) -> None:
+    """Each macro lies outside it, and adds ports such as `ram0_read_data` to its own."""
+
+    def __init__(self, module: Json, library: Library) -> None:
         self.library = library
         self.instances: list[Instance] = []
         self.macros: list[Macro] = []
-        self.ports = {name: port["bits"] for name, port in module["ports"].items()}
-        self.inputs = [
-            name for name, port in module["ports"].items() if port["direction"] == "input"
-        ]
-        signals = _signal_names(module)
+        labels = _labels(module["netnames"])
         for name, cell in module["cells"].items():
-            wires = cell["connections"]
             if cell["type"] == _MACRO:
-                depth, width = (int(cell["parameters"][key], 2) for key in ("SIZE", "WIDTH"))
-                ports = {ours: wires[theirs] for theirs, ours in _MACRO_PORTS.items()}
-                self.macros.append(Macro(f"ram{len(self.macros)}", name, depth, width, ports))
+                self.macros.append(_macro(f"ram{len(self.macros)}", name, cell))
             elif kind := library.cells.get(cell["type"]):
-                pins = {pin: bits[0] for pin, bits in wires.items() if bits}
+                pins = {pin: bits[0] for pin, bits in cell["connections"].items() if bits}
                 # A flip-flop bears its register's name, so that a timing report can be read.
-                held = (signals.get(pins.get(pin, ""), "") for pin in kind.tables if kind.clock)
-                self.instances.append(
-                    Instance(f"u{len(self.instances)}{max(held, default='')}", kind, pins)
-                )
+                held = (labels.get(bit, "") for pin, bit in pins.items() if pin in kind.tables)
+                label = max(held) if kind.clock else ""
+                self.instances.append(Instance(f"u{len(self.instances)}{label}", kind, pins))
             else:
                 raise ToolError(f"Yosys found nothing in {library.name} for a {cell['type']} cell")
+        self.own_ports = [
+            Port(name, port["direction"] == "input", port["bits"])
+            for name, port in module["ports"].items()
+        ]
+        self.ports = self.own_ports + [
+            Port(f"{macro.name}_{name}", name == "read_data", bits)
+            for macro in self.macros
+            for name, bits in macro.ports.items()
+            if bits
+        ]
 
     @property
     def area(self) -> float:
         return fsum(instance.cell.area for instance in self.instances)
 
     @property
-    def flip_flops(self) -> list[Instance]:
-        return [instance for instance in self.instances if instance.cell.clock]
+    def flip_flops(self) -> list[Cell]:
+        return [instance.cell for instance in self.instances if instance.cell.clock]
 
     @property
     def cell_counts(self) -> dict[str, int]:
@@ -83,41 +100,47 @@ class CellNetlist:
 
     @cached_property
     def verilog(self) -> str:
-        """Nothing but cells. Each macro lies outside, and has ports such as `ram0_read_data`."""
-        ports = list(self._outer_ports())
-        used = [bit for _, _, bits in ports for bit in bits]
-        used += [bit for instance in self.instances for bit in instance.pins.values()]
-        lines = [f"module {TOP} (", ",\n".join(f"  {name}" for name, _, _ in ports), ");"]
-        for name, is_input, bits in ports:
-            span = f" [{len(bits) - 1}:0]" if len(bits) > 1 else ""
-            lines.append(f"  {'input' if is_input else 'output'}{span} {name};")
-        lines += (f"  wire {_net(bit)};" for bit in dict.fromkeys(used) if isinstance(bit, int))
-        for name, is_input, bits in ports:
-            for index, bit in enumerate(bits):
-                ends = _net(bit), f"{name}[{index}]" if len(bits) > 1 else name
-                lines.append("  assign {} = {};".format(*(ends if is_input else ends[::-1])))
+        """Plain enough for any tool: numbered wires, cells, and assignments to join the ports."""
+        lines = [f"module {MODULE} (", ",\n".join(f"  {port.name}" for port in self.ports), ");"]
+        joins = []
+        for port in self.ports:
+            span = f" [{len(port.bits) - 1}:0]" if len(port.bits) > 1 else ""
+            lines.append(f"  {'input' if port.is_input else 'output'}{span} {port.name};")
+            for index, bit in enumerate(port.bits):
+                ends = net(bit), f"{port.name}[{index}]" if span else port.name
+                joins.append("  assign {} = {};".format(*(ends if port.is_input else ends[::-1])))
+        bits = {bit for port in self.ports for bit in port.bits}
+        bits |= {bit for instance in self.instances for bit in instance.pins.values()}
+        lines += (f"  wire {net(bit)};" for bit in sorted(b for b in bits if isinstance(b, int)))
+        lines += joins
         for instance in self.instances:
-            wires = ", ".join(f".{pin}({_net(bit)})" for pin, bit in instance.pins.items())
-            lines.append(f"  {instance.cell.name} {instance.name} ({wires});")
+            pins = ", ".join(f".{identifier(p)}({net(bit)})" for p, bit in instance.pins.items())
+            lines.append(f"  {identifier(instance.cell.name)} {instance.name} ({pins});")
         return "\n".join([*lines, "endmodule\n"])
 
-    def _outer_ports(self) -> Iterator[tuple[str, bool, list[Bit]]]:
-        for name, bits in self.ports.items():
-            yield name, name in self.inputs, bits
-        for macro in self.macros:
-            for name, bits in macro.ports.items():
-                if bits:
-                    yield f"{macro.name}_{name}", name == "read_data", bits
+
+def net(bit: Bit) -> str:
+    return f"n{bit}" if isinstance(bit, int) else f"1'b{int(bit == '1')}"
 
 
-def _signal_names(module: Mapping[str, Any]) -> dict[Bit, str]:
+def identifier(name: str) -> str:
+    """A cell's or a pin's name, escaped if it might be one of Verilog's words, such as `buf`."""
+    return f"\\{name} " if re.fullmatch("[a-z]{2,}[01]?", name) else name
+
+
+def _macro(name: str, holds: str, cell: Json) -> Macro:
+    width = int(cell["parameters"]["WIDTH"], 2)
+    bits = cell["parameters"]["INIT"].replace("x", "0")
+    contents = [int(bits[end - width : end], 2) for end in range(len(bits), 0, -width)]
+    ports = {ours: cell["connections"][theirs] for theirs, ours in _MACRO_PORTS.items()}
+    return Macro(name, holds, width, contents, ports)
+
+
+def _labels(signals: Json) -> dict[Bit, str]:
+    """The end of an identifier for each bit, from its name that is deepest in the hierarchy."""
     return {
         bit: re.sub(r"\W+", "_", f"_{name}_{index}", flags=re.A)
-        for name, net in module["netnames"].items()
-        if not net["hide_name"]
-        for index, bit in enumerate(net["bits"])
+        for name in sorted(signals, key=lambda name: name.count("."))
+        if not signals[name]["hide_name"]
+        for index, bit in enumerate(signals[name]["bits"])
     }
-
-
-def _net(bit: Bit) -> str:
-    return f"n{bit}" if isinstance(bit, int) else f"1'b{int(bit == '1')}"

@@ -2,9 +2,33 @@
 
 from rlfabric.cli.options import Result
 
+_OVERSTATING_OPENSTA = "2.0.17"
+
 
 def summary(result: Result) -> str:
-    return (
-        "Mapped to {board} (pre-layout): {area_um2:,.0f} µm², {ff:,} FF, and {memory_bits:,} bits "
-        "of RAM outside that area.\n  {netlist}".format(**result)
-    )
+    gates = result["nand"] and ", {gate_equivalents:,.0f} gate equivalents of {nand}"
+    lines = [f"Mapped to {{board}} (pre-layout): {{area_um2:,.0f}} µm²{gates or ''}, {{ff:,}} FF."]
+    if result["timing_error"]:
+        lines.append("No timing or power: {timing_error}")
+    else:
+        lines.append(
+            "Fmax {fmax_mhz:,.1f} MHz, and {updates_per_second:,.0f} updates/s "
+            "at {clock_mhz:,.5g} MHz."
+        )
+        lines += _power(result)
+    if result["memories"]:
+        lines.append("Its {memory_bits:,} bits of RAM are macros, outside area, timing and power.")
+    lines += ["No wires are laid, and the clock is ideal, with no tree.", "{netlist}"]
+    return "\n  ".join(lines).format(**result)
+
+
+def _power(result: Result) -> list[str]:
+    if result["power_error"]:
+        return ["No power: {power_error}"]
+    lines = [
+        "Power at the simulated activity: {total_power_mw:.4g} mW, of which {static_power_mw:.3g} "
+        "is static, and {energy_per_update_nj:.4g} nJ an update."
+    ]
+    if result["tools"]["opensta"] == _OVERSTATING_OPENSTA:
+        lines.append("This OpenSTA counts most of the cells' internal power twice: see docs/ic.md.")
+    return lines

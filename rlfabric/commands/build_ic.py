@@ -1,53 +1,131 @@
 """`rlfabric build --liberty`."""
 
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rlfabric.boards import yowasp
+from rlfabric.boards.ic import opensta
 from rlfabric.boards.ic.liberty import read_liberty
 from rlfabric.boards.ic.mapping import map_to_cells
-from rlfabric.commands.arguments import Result
+from rlfabric.boards.ic.netlist import CellNetlist
+from rlfabric.commands.arguments import Result, within
+from rlfabric.commands.ic_power import cell_power
+from rlfabric.commands.pace import pace_of, rates_of
+from rlfabric.commands.power import POWER_FIGURES
 from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
 from rlfabric.ground.cache import digest
-from rlfabric.ground.errors import InputError
+from rlfabric.ground.errors import CheckError, InputError, ToolError
 from rlfabric.ground.figure import Figure, Provenance
-from rlfabric.ground.files import slug, user_path, write_atomically
-from rlfabric.hdl.standalone import Standalone
+from rlfabric.ground.files import slug, write_atomically
+from rlfabric.sim.verilator import VERILATOR
 from rlfabric.survey.database import Database
 
+_CLOCKS_MHZ = 0.001, 100_000
 _ALWAYS_REPORTED = (
-    *("bitstream", "baud", "lattice_stand_in", "lut", "bram", "dsp", "channels"),
+    *("bitstream", "baud", "placer_seed", "lattice_stand_in", "lut", "bram", "dsp", "channels"),
     *("samples_per_second", "multiplier_utilisation", "seconds_to_solve", "gate_equivalents"),
     *("clock_mhz", "fmax_mhz", "updates_per_second", "updates_per_clock", "latency_cycles"),
-    *("action_latency_cycles", "action_latency_ns", "dynamic_power_mw", "static_power_mw"),
-    *("total_power_mw", "energy_per_update_nj", "dynamic_energy_per_update_nj"),
+    *("action_latency_cycles", "action_latency_ns", "cell_toggles_per_update", *POWER_FIGURES),
+    *("power", "timing_error", "power_error"),
 )
+_SIMULATED = (
+    "updates_per_clock",
+    "latency_cycles",
+    "action_latency_cycles",
+    "cell_toggles_per_update",
+)
+
+
+@dataclass
+class _Findings:
+    """What is known so far. It grows as far as the tools and the library allow."""
+
+    values: dict[str, float]
+    tools: dict[str, str]
+    reports: list[Path]
+    notes: Result = field(default_factory=dict)
 
 
 def build_ic(
     design: Design, liberty: Path, *, clock_mhz: float | None, power: bool, folder: Path
 ) -> Result:
-    """Map a design to a library's cells, and record it."""
+    """Map a design to a library's cells and record it, with timing and power if OpenSTA is there.
+
+    If OpenSTA is there and gives no power, the rest is kept, and with `power` that is an error.
+    """
     if design.config.lattice:
         raise InputError(
             "a lattice cannot be mapped to standard cells: its nodes are one vendor's LUTs in "
             "loops; build it for a board, or give a learner a seeded generator with "
             "--set hardware.entropy=seeded"
         )
-    database = Database.within(folder)
-    database.check()
-    library = read_liberty(user_path(liberty))
-    netlist, reports = map_to_cells(Standalone(design.core(), boot=False), library)
-    values = {
+    clock_mhz = None if clock_mhz is None else within("--clock", clock_mhz, *_CLOCKS_MHZ)
+    Database.within(folder).check()
+    library, core = read_liberty(liberty), design.core(physical=True)
+    netlist, reports = map_to_cells(core, library)
+    tools = {"yosys": yowasp.version("yosys"), "liberty": digest([library.text])[:8]}
+    found = _Findings(_size(netlist), tools, reports)
+    try:
+        _add_timing_and_power(found, design, netlist, clock_mhz, core.interval)
+    except ToolError as error:
+        timed = "updates_per_second" in found.values
+        found.notes = {"timing_error": None if timed else str(error), "power_error": str(error)}
+
+    place = folder / design.folder_name / f"{slug(library.name)}-{tools['liberty']}"
+    if clock_mhz is not None:
+        place = place.with_name(f"{place.name}-{clock_mhz:.6g}mhz")
+    result = _save(design, netlist, found, place, Database.within(folder))
+    if power and result["power_error"] not in (None, opensta.MISSING):
+        kept = f"{result['netlist']} is mapped and recorded, but its power could not be found"
+        raise CheckError(f"{kept}: {result['power_error']}", result)
+    return result
+
+
+def _size(netlist: CellNetlist) -> dict[str, float]:
+    nand = netlist.library.nand
+    return {
         "area_um2": netlist.area,
+        **({"gate_equivalents": netlist.area / nand.area} if nand else {}),
         "ff": len(netlist.flip_flops),
         "memory_bits": sum(macro.depth * macro.width for macro in netlist.macros),
     }
-    if library.nand:
-        values["gate_equivalents"] = netlist.area / library.nand.area
-    figures = {name: Figure(value, Provenance.PRE_LAYOUT) for name, value in values.items()}
-    identity = digest([library.text])[:8]
+
+
+def _add_timing_and_power(
+    found: _Findings, design: Design, netlist: CellNetlist, clock_mhz: float | None, interval: int
+) -> None:
+    found.tools["opensta"] = opensta.version()
+    analysis = opensta.analyse(netlist)
+    fmax_mhz = analysis.fmax_mhz
+    if (clock_mhz := clock_mhz or fmax_mhz) > fmax_mhz:
+        raise CheckError(
+            f"the cells miss timing at {clock_mhz:g} MHz: their Fmax is {fmax_mhz:.1f} MHz "
+            f"(pre-layout); lower --clock or drop it. The paths are in {analysis.report}",
+            {"fmax_mhz": fmax_mhz},
+        )
+    found.reports.append(analysis.report)
+    found.values |= {"fmax_mhz": fmax_mhz, "clock_mhz": clock_mhz}
+
+    found.tools["verilator"] = VERILATOR.found.version
+    pace = pace_of(design, interval)
+    found.values |= pace | rates_of(pace, clock_mhz, design.config.lanes)
+    rate = found.values["updates_per_second"]
+    figures, found.notes["power"] = cell_power(
+        design, netlist, analysis.cells, clock_mhz=clock_mhz, updates_per_second=rate
+    )
+    found.values |= figures
+
+
+def _save(
+    design: Design, netlist: CellNetlist, found: _Findings, place: Path, database: Database
+) -> Result:
+    library = netlist.library
+    figures = {
+        name: Figure(value, Provenance.SIMULATED if name in _SIMULATED else Provenance.PRE_LAYOUT)
+        for name, value in found.values.items()
+    }
     record = record_of(
         design,
         board=library.name,
@@ -55,11 +133,10 @@ def build_ic(
         placer_seed=0,  # nothing is placed
         untimed=["RAM"] if netlist.macros else [],
         labels={"platform": "ic"},
-        tools={"yosys": yowasp.version("yosys"), "liberty": identity},
+        tools=found.tools,
         figures=figures,
     )
-    place = folder / design.folder_name / f"{slug(library.name)}-{identity}"
-    for report in reports:
+    for report in found.reports:
         write_atomically(place / report.name, report.read_bytes())
     result = {
         "design_id": design.design_id,
@@ -67,7 +144,15 @@ def build_ic(
         "untimed": record.untimed,
         **dict.fromkeys(_ALWAYS_REPORTED),
         "netlist": str(write_atomically(place / "netlist.v", netlist.verilog)),
-        **values,
+        **found.values,
+        **found.notes,
+        "nand": library.nand and library.nand.name,
+        "cells": netlist.cell_counts,
+        "memories": [
+            {"name": macro.name, "holds": macro.holds, "depth": macro.depth, "width": macro.width}
+            for macro in netlist.macros
+        ],
+        "excludes": ["RAM macros"] * bool(netlist.macros) + ["wires", "clock tree"],
         "provenance": {name: str(figure.provenance) for name, figure in figures.items()},
         "tools": record.tools,
         "database": str(database.path),

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from rlfabric.boards import loaders, yowasp
+from rlfabric.boards.ic import opensta
 from rlfabric.ground.cache import cache_folder
 from rlfabric.ground.errors import CheckError, RlfabricError, ToolError
 from rlfabric.ground.files import output_folder
@@ -29,6 +30,7 @@ def doctor() -> dict[str, Any]:
         "nextpnr-gowin": lambda: yowasp.version("nextpnr-himbaechel-gowin"),
         "Apicula": lambda: yowasp.version("gowin_pack"),
         **{program: partial(_loader, program) for program in loaders.INSTALL},
+        "OpenSTA": _opensta,
         "cache": _cache,
     }
     checks = []
@@ -63,6 +65,13 @@ def _simulator(finder: Finder[Any]) -> str:
 def _loader(program: str) -> str:
     absent = f"optional, and not on PATH; for `rlfabric program`, run {loaders.INSTALL[program]}"
     return shutil.which(program) or absent
+
+
+def _opensta() -> str:
+    try:
+        return opensta.version()
+    except ToolError as error:
+        return f"optional, for the timing and power of `build --liberty`. {error}"
 
 
 def _libpython() -> str:
