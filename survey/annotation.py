@@ -18,6 +18,10 @@ _PLACES = (
 _MOST_TRIED, _LONGEST = 40, 26
 
 
+def short_name(name: str) -> str:
+    return one_line(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…")
+
+
 def name_points(axes: Axes, points: Iterable[tuple[float, float, str]]) -> None:
     """In order, once the layout is settled. A name that finds no room is left out."""
     drawn = np.concatenate([np.asarray(each.get_offsets()) for each in axes.collections])
@@ -27,7 +31,7 @@ def name_points(axes: Axes, points: Iterable[tuple[float, float, str]]) -> None:
         here = axes.transData.transform((x, y))
         if any(name == other and box.padded(25 * point).contains(*here) for box, other in taken):
             continue
-        text = one_line(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…")
+        text = short_name(name)
         for right, up, across, down in _PLACES:
             label = axes.annotate(
                 text, (x, y), (right, up), textcoords="offset points", ha=across, va=down
@@ -35,7 +39,7 @@ def name_points(axes: Axes, points: Iterable[tuple[float, float, str]]) -> None:
             label.set(fontsize=6, parse_math=False, in_layout=False)
             box = label.get_window_extent()
             if (
-                axes.bbox.padded(2 * point).count_contains(box.corners()) == 4
+                axes.bbox.count_contains(box.corners()) == 4
                 and not box.padded(2 * point).count_contains(markers)
                 and not any(box.overlaps(other) for other, _ in taken)
             ):

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from rlfabric.survey.annotation import name_points
+from rlfabric.survey.annotation import name_points, short_name
 from rlfabric.survey.classes import CLASSES
 from rlfabric.survey.columns import COLUMNS
 from rlfabric.survey.entry import Row
@@ -47,7 +47,7 @@ ORIGINS = {
 }
 _MARKERS = dict(zip(ORIGINS, (MARKERS[3], MARKERS[0], MARKERS[2], MARKERS[1]), strict=True))
 _UNKNOWN = "not known"
-_CROWDED = 500
+_CROWDED, _MOST_SLOTS = 500, 8
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
     labels = PANELS[against]
     panels = [_Panel(key, text, [row for row in rows if row[key]]) for key, text in labels.items()]
     panels.append(
-        _Panel(None, "Not\nstated", [r for r in rows if not any(r[key] for key in labels)])
+        _Panel(None, "Not stated", [r for r in rows if not any(r[key] for key in labels)])
     )
     panels = [panel for panel in panels if panel.rows]
     figure = Figure(figsize=(PAGE_WIDTH, 3.3))
@@ -84,7 +84,7 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
 
 
 def _width(panel: _Panel) -> float:
-    return 1.2 if panel.key is None else 1.6 if len(panel.rows) <= 2 else 3.5
+    return 0.8 if panel.key is None else 1.6 if len(panel.rows) <= 2 else 3.5
 
 
 def _provenances(rows: Sequence[Row], key: str) -> str:
@@ -103,19 +103,23 @@ def _tick_logarithms(axis: Any, values: Sequence[float]) -> None:
 
 def _draw(axes: Axes, panel: _Panel, rate: str) -> list[tuple[float, float, str]]:
     """Returns the points that deserve their names."""
-    key = panel.key
+    key, names = panel.key, dict.fromkeys(row["name"] for row in panel.rows)
+    slots = {name: slot for slot, name in enumerate(names)}
 
     def x_of(row: Row) -> float:
-        return float(row[key] * COLUMNS[key].scale) if key else 0
+        return float(row[key] * COLUMNS[key].scale) if key else slots[row["name"]]
 
     xs = [x_of(row) for row in panel.rows]
     axes.set_xlabel(
         f"{panel.label}\n{_provenances(panel.rows, key)}".strip() if key else panel.label
     )
     if key is None:
-        axes.set(xticks=[], xlim=(-0.2, 1))
+        axes.set(xticks=[], xlim=(-0.7, len(slots) - 0.3))
+        if len(slots) <= _MOST_SLOTS:
+            ticks = [short_name(name) for name in slots]
+            axes.set_xticks(range(len(slots)), ticks, rotation=90, fontsize=6, parse_math=False)
     elif key == "year":
-        axes.set_xlim(min(xs) - 1, max(xs) + 1.5)
+        axes.set_xlim(min(xs) - 1.5, max(xs) + 1.5)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     else:
         axes.set(xscale="log", xlim=(min(xs) / 2, max(xs) * 3))
@@ -132,10 +136,14 @@ def _draw(axes: Axes, panel: _Panel, rate: str) -> list[tuple[float, float, str]
             if points := [(x_of(row), row[rate]) for row in rows if row["origin"] == origin]:
                 x, y = zip(*points, strict=True)
                 axes.scatter(x, y, size, colour, marker=marker, edgecolors="white", linewidths=0.4)
-        leaders = [rows[index] for index in front([(x_of(row), -row[rate]) for row in rows])]
-        steps = [x_of(row) for row in leaders], [row[rate] for row in leaders]
-        axes.step(*steps, "--", where="post", color=colour, linewidth=0.8, zorder=0.9)
-        best += leaders
+        if key:
+            leaders = [rows[index] for index in front([(x_of(row), -row[rate]) for row in rows])]
+            across = [*map(x_of, leaders), axes.get_xlim()[1]]
+            heights = [row[rate] for row in (*leaders, leaders[-1])]
+            axes.step(across, heights, "--", where="post", color=colour, linewidth=0.7, zorder=0.9)
+            best += leaders
+    if not key:
+        return []
     # After the fronts come the others, fastest first, for as long as there is room.
     others = sorted(panel.rows, key=lambda row: -row[rate]) if len(panel.rows) < _CROWDED else []
     return [(x_of(row), row[rate], row["name"]) for row in (*best, *others)]

@@ -81,6 +81,8 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
     if "name" not in labels and "title" not in labels:
         raise InputError(f"{row.where}: has no name; fill it in")
     labels = {"name": labels.get("title")} | labels | {"origin": "imported"}
+    if _lut_column(labels.get("device", "")):
+        labels.setdefault("platform", "fpga")
     figures = _figures(row, labels, numbers, about, provenance, notes)
     if notes:
         labels["notes"] = "; ".join([*filter(None, [labels.get("notes")]), *sorted(notes)])
