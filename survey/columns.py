@@ -34,6 +34,8 @@ _NUMBER, _FRACTION, _CYCLES = UNITS[""], UNITS["fraction"], _count("cycles", "(c
 _UPDATES = _rate("updates", "u|s|updates?|steps?|samples?|decisions?|plays?")
 _INFERENCES = _rate("inferences", "i|f|inf|inferences?|actions?|frames?")
 _NJ_AN_INFERENCE = Unit("nJ", "j(/(inference|action|frame))?", SMALL, -9)
+_CELLS = {"lut": "LUT", "carry": "Carry", "ff": "FF", "bram": "RAM", "spram": "SPRAM"}
+_CELLS |= {"dsp": "DSP", "lattice": "Lattice"}
 
 LABELS = (
     Column("name", "Design", "design name, study, work, accelerator, paper"),
@@ -129,7 +131,11 @@ FIGURES = (
     Column("scaling_exponent", "Scaling exponent", "", _NUMBER),
     *(
         Column(f"{kind}_toggles_per_update", f"{heading} toggles/update", "", _NUMBER)
-        for kind, heading in {"lut": "LUT", "ff": "FF", "bram": "RAM", "dsp": "DSP"}.items()
+        for kind, heading in _CELLS.items()
+    ),
+    *(
+        Column(f"{kind}_accesses_per_update", f"{_CELLS[kind]} accesses/update", "", _NUMBER)
+        for kind in ("bram", "spram")
     ),
 )
 COLUMNS = {column.key: column for column in LABELS + FIGURES}

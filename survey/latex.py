@@ -9,7 +9,7 @@ from rlfabric.survey.columns import Column
 from rlfabric.survey.entry import Row
 from rlfabric.survey.table import Table, one_line
 
-_ROWS_ON_A_PAGE, _WRAPPED_PAST = 40, 30
+_ROWS_ON_A_PAGE, _WRAPPED_PAST = 40, 40
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
@@ -79,7 +79,7 @@ def as_latex(table: Table) -> str:
         if column.numeric:
             return "r"
         wraps = any(len(table.cell(row, column).text) > _WRAPPED_PAST for row in table.rows)
-        return r">{\raggedright\arraybackslash}p{14em}" if wraps else "l"
+        return r">{\raggedright\arraybackslash}p{18em}" if wraps else "l"
 
     columns, body = table.shown, list[str]()
     for title, rows in table.sections():
@@ -123,13 +123,14 @@ def _fields(row: Row) -> dict[str, str]:
     if authors and not row["authors"]:
         authors.append("others")
     identifiers = [f"{name}:{row[name.lower()]}" for name in ("doi", "arXiv") if row[name.lower()]]
+    address = "" if row["venue"] else (row["source"] or "").split(" http")[0]
     fields = {
         "title": f"{{{escaped(row['title'] or row['name'])}}}",
         "author": " and ".join(authors),
         "key": "" if authors else escaped(row["name"]),  # to sort by
         "year": str(row["year"] or ""),
         "howpublished": escaped(row["venue"] or ""),
-        "note": escaped(", ".join(identifiers) or (row["source"] or "").split(" http")[0]),
+        "note": escaped(", ".join(identifiers) or address),
     }
     return {name: text for name, text in fields.items() if text}
 

@@ -12,6 +12,7 @@ from rlfabric.survey.entry import Row
 from rlfabric.survey.query import Names, names_in
 
 UNTIMED, SECOND_HAND = "*", "†"
+SECOND_HAND_NOTE = f"{SECOND_HAND} From a repository or a third party, not from a paper."
 _NOT_THE_PAPER = "third party", "author repository", "untraced"
 MARKS = {
     Provenance.SIMULATED: "s",
@@ -98,7 +99,7 @@ class Table:
             cells = ", ".join(untimed)
             parts.append(f"An Fmax with {UNTIMED} leaves out cells that are not timed: {cells}.")
         if COLUMNS["name"] in self.columns and any(r["basis"] in _NOT_THE_PAPER for r in self.rows):
-            parts.append(f"{SECOND_HAND} From a repository or a third party, not from a paper.")
+            parts.append(SECOND_HAND_NOTE)
         return " ".join(parts)
 
 

@@ -181,7 +181,6 @@ def _energies(figures: dict[str, Sourced]) -> dict[str, Sourced]:
     energies, rate = {}, figures.get("updates_per_second")
     for key, energy in _ENERGIES.items():
         if rate and rate.value and (power := figures.get(key)) and not power.bound + rate.bound:
-            how = power.provenance if power.provenance is rate.provenance else Provenance.ESTIMATED
             source = f"{key} over updates_per_second; {power.source}"
-            energies[energy] = Sourced(power.value * 1e6 / rate.value, how, source)
+            energies[energy] = Sourced(power.value * 1e6 / rate.value, Provenance.ESTIMATED, source)
     return energies

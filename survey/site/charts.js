@@ -23,7 +23,7 @@ function frontOf(points) {
   for (const { x, y } of [...points].sort((a, b) => a.x - b.x || a.y - b.y)) {
     if (y < best) [path, best] = [path ? `${path}H${x}V${y}` : `M${x} ${y}`, y];
   }
-  return path;
+  return `${path}H${WIDTH - 15}`;
 }
 
 function scatter(rows, xKey, yKey, choose) {

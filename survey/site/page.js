@@ -51,10 +51,11 @@ function headingOf({ key, heading, numeric }) {
 }
 
 function cellOf(row, { key, numeric }) {
-  const text = textOf(row, key);
+  const text = key === "name" ? row.name : textOf(row, key);
   if (key === "name") return html("td", {}, html("button", { onclick: () => showDetails(row) }, text));
   const [, provenance, source] = row.figures[key] ?? [];
-  const attributes = { class: numeric && "numeric", title: provenance && `${provenance}: ${source}` };
+  const style = numeric ? "numeric" : text.length < 24 && "short";
+  const attributes = { class: style, title: provenance && `${provenance}: ${source}` };
   return html("td", attributes, text, provenance && html("sup", {}, data.marks[provenance]));
 }
 
@@ -105,7 +106,6 @@ offer("has", [["", "anything"], ...figures.map(({ key, heading }) => [key, headi
 offer("columns", Object.keys(data.sets).map((name) => [name, name]));
 offer("y", Object.entries(data.rates).filter(([key]) => columns.has(key)));
 offer("x", Object.entries(data.costs).filter(([key]) => columns.has(key)));
-byId("marks").textContent = `Marks: ${Object.entries(data.marks).map(([how, mark]) => `${mark} ${how}`).join(", ")}.`;
 byId("controls").addEventListener("input", () => change({}));
 byId("controls").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", () => {

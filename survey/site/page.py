@@ -12,7 +12,7 @@ from rlfabric.survey.columns import COLUMNS, SETS
 from rlfabric.survey.entry import Row
 from rlfabric.survey.formats import link_of
 from rlfabric.survey.plots import FAMILY_COLOURS, PANELS, THROUGHPUTS
-from rlfabric.survey.table import MARKS, Table
+from rlfabric.survey.table import MARKS, SECOND_HAND_NOTE, Table
 
 
 def _text_of(name: str) -> str:
@@ -39,7 +39,7 @@ def page(rows: Sequence[Row]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and in order
     return environment.from_string(_text_of("page.html.j2")).render(
-        data=data, script=script, fingerprint=fingerprint, style=_text_of("page.css")
+        data=data, second_hand=SECOND_HAND_NOTE, script=script, fingerprint=fingerprint, style=_text_of("page.css")
     )
 
 
@@ -50,4 +50,5 @@ def _packed(table: Table, row: Row) -> dict[str, Any]:
         for key in values
         if key in row["provenance"]
     }
-    return {"values": values, "figures": figures, "link": link_of(row)}
+    name = table.cell(row, COLUMNS["name"]).text
+    return {"name": name, "values": values, "figures": figures, "link": link_of(row)}
