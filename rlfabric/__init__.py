@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
     from rlfabric.commands.export import component, export
+    from rlfabric.commands.power_fit import power_fit
     from rlfabric.commands.program import program
     from rlfabric.commands.run import run
     from rlfabric.commands.serve import serve
@@ -39,6 +40,7 @@ __all__ = [
     "entropy",
     "export",
     "load",
+    "power_fit",
     "program",
     "run",
     "serve",

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import bench, build, export, summaries, survey, verify
+from rlfabric.cli import bench, build, export, power, summaries, survey, verify
 from rlfabric.cli.options import (
     OUT,
     Baud,
@@ -31,6 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(power.app, name="power")
 app.add_typer(survey.app, name="survey")
 
 

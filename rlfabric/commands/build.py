@@ -29,7 +29,7 @@ from rlfabric.spec.locate import Spec
 from rlfabric.survey.database import Database
 
 BoardName = str | Path  # or a board's file
-RESULT_FILE = "build.json"
+RESULT_FILE, SPEC_FILE = "build.json", "spec.yaml"
 DEFAULT_BOARD = "icebreaker"
 MAX_PLACER_SEED = 2**31 - 1
 _QUALITY = "gap", "mean_return", "steps", "steps_to_solve", "plays_to_95", "regret"
@@ -168,6 +168,7 @@ def build_and_record(
         "baud": routed.baud,
         "placer_seed": routed.placer_seed,
         "untimed": routed.untimed,
+        "has_streams": design.config.has_streams,
         "lattice_stand_in": design.simulated_entropy,
         **dict.fromkeys(_ALWAYS_REPORTED),
         "bitstream": str(bitstream),
@@ -216,7 +217,7 @@ def _save(design: Design, routed: Routed, folder: Path) -> Path:
     registers = {"design_id": design.design_id, **design.config.registers.describe()}
     write_atomically(folder / "registers.json", json.dumps(registers, indent=1))
     spec = yaml.safe_dump(design.spec, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    write_atomically(folder / "spec.yaml", spec)
+    write_atomically(folder / SPEC_FILE, spec)
     if routed.sites:
         placement = {"format_version": 1, "sites": routed.sites}
         write_atomically(folder / "placement.json", json.dumps(placement))
