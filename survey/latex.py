@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from rlfabric.ground.cache import digest
 from rlfabric.survey.columns import Column
@@ -57,21 +57,31 @@ def escaped(text: str) -> str:
     return re.sub(r"([-,'])(?=\1)", r"\1{}", one_line(text).translate(_ESCAPES))  # no ligatures
 
 
-def cite_key(row: Row) -> str | None:
-    """None for a row that names no publication."""
-    work = [row[key] for key in ("doi", "arxiv", "title") if row[key]]
-    if not (work or (row["cite_key"] and row["source"])):
-        return None
-    given = row["cite_key"] or ""
-    if re.fullmatch(r"[A-Za-z][\w:-]*", given, re.ASCII):
-        return given
-    return f"ref{digest([(work or [given])[0].casefold()])[:8]}"
+def _work_of(row: Row) -> str | None:
+    """What tells a row's publication from others, if it names one."""
+    work = row["doi"] or row["arxiv"] or row["title"] or (row["source"] and row["cite_key"])
+    return work.casefold() if work else None
+
+
+def _cite_keys(rows: Iterable[Row]) -> dict[str | None, str]:
+    """By work. A row's own key is kept if BibTeX can take it, and no other work has it."""
+    keys, taken = dict[str | None, str](), set[str]()
+    for row in sorted(rows, key=lambda row: row["origin"] != "literature"):
+        if (work := _work_of(row)) and work not in keys:
+            key = row["cite_key"] or ""
+            if key.casefold() in taken or not re.fullmatch(r"[A-Za-z][\w:-]*", key, re.ASCII):
+                key = f"ref{digest([work])[:8]}"
+            keys[work] = key
+            taken.add(key.casefold())
+    return keys
 
 
 def as_latex(table: Table) -> str:
+    keys = _cite_keys(table.rows)
+
     def written(row: Row, column: Column) -> str:
         cell = table.cell(row, column)
-        key = cite_key(row) if column.key == "name" else None
+        key = keys.get(_work_of(row)) if column.key == "name" else None
         mark = rf"\textsuperscript{{{cell.mark}}}" if cell.mark else ""
         return escaped(cell.text) + mark + (rf"~\cite{{{key}}}" if key else "")
 
@@ -107,14 +117,14 @@ def as_latex(table: Table) -> str:
     return "\n".join(lines)
 
 
-def bibliography(rows: Iterable[Row]) -> str:
+def bibliography(rows: Sequence[Row]) -> str:
     """Only what is known: no author's name or page is filled in."""
-    entries: dict[str, str] = {}
+    keys, entries = _cite_keys(rows), []
     for row in rows:
-        if (key := cite_key(row)) and key.casefold() not in entries:
+        if key := keys.pop(_work_of(row), None):
             fields = ",\n".join(f"  {name} = {{{text}}}" for name, text in _fields(row).items())
-            entries[key.casefold()] = f"@misc{{{key},\n{fields}\n}}\n"
-    return "\n".join(entries.values())
+            entries.append(f"@misc{{{key},\n{fields}\n}}\n")
+    return "\n".join(entries)
 
 
 def _fields(row: Row) -> dict[str, str]:
@@ -138,4 +148,4 @@ def _fields(row: Row) -> dict[str, str]:
 def preview(table: Table) -> str:
     """A document that shows table.tex, on paper that is wide enough for it."""
     width = sum(3 if column.numeric else 6 for column in table.shown) + 2
-    return _PREVIEW % (min(max(width, 21), 500), _REFERENCES * any(map(cite_key, table.rows)))
+    return _PREVIEW % (min(max(width, 21), 500), _REFERENCES * any(map(_work_of, table.rows)))

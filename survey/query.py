@@ -75,7 +75,11 @@ def _sorted(rows: Sequence[Row], key: str, falling: bool) -> list[Row]:
     order = {name: place for place, name in enumerate(CLASSES.get(key, ()))}
     known = sorted(
         (row for row in rows if row[key] is not None),
-        key=lambda row: (order.get(row[key], len(order)) if order else 0, _folded(row[key])),
+        key=lambda row: (
+            order.get(row[key], len(order)) if order else 0,
+            _folded(row[key]),
+            row[key],
+        ),
         reverse=falling,
     )
     return known + [row for row in rows if row[key] is None]

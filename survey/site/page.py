@@ -39,7 +39,11 @@ def page(rows: Sequence[Row]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and in order
     return environment.from_string(_text_of("page.html.j2")).render(
-        data=data, second_hand=SECOND_HAND_NOTE, script=script, fingerprint=fingerprint, style=_text_of("page.css")
+        data=data,
+        second_hand=SECOND_HAND_NOTE,
+        script=script,
+        fingerprint=fingerprint,
+        style=_text_of("page.css"),
     )
 
 

@@ -79,3 +79,5 @@ def test_a_routed_lattice_closes_timing_and_gives_its_delays(board, gate_ps, tmp
     result = rlfabric.entropy(design, board=board, clock_mhz=clock, out=tmp_path)
     # The iCE40's short routes all take the same time, so a small tile there is periodic.
     assert (result["delays"], result["passed"]) == (f"routed for {board}", board != "icebreaker")
+    [row] = rlfabric.survey_table(where="origin=built", out=tmp_path)["rows"]
+    assert (row["family"], row["max_bias"]) == ("entropy-source", result["max_bias"])

@@ -28,6 +28,9 @@ def test_arms_are_shuffled_and_never_is_null(tmp_path):
     options = {"plays": 1, "runs": 400, "settings": quiet, "out": tmp_path}
     result = rlfabric.bandit(probabilities=[1, 0, 0, 0], **options)
     assert (result["plays_to_95"], result["regret"]) == (None, pytest.approx(0.75, abs=0.07))
+    [row] = rlfabric.survey_table(where="origin=built", out=tmp_path)["rows"]
+    assert (row["family"], row["arms"], row["board"]) == ("bandit", 4, None)
+    assert (row["plays_to_95"], row["regret"]) == (None, result["regret"])
 
 
 @pytest.mark.verilator

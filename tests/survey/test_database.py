@@ -8,6 +8,7 @@ import pytest
 from rlfabric import InputError
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.survey.database import SCHEMA_VERSION, Database
+from rlfabric.survey.entry import Entry, Sourced
 from tests.survey.records import RECORD
 
 
@@ -69,7 +70,7 @@ def test_a_foreign_or_newer_file_is_refused_and_left_alone(database, spoil, mess
     assert database.path.read_bytes() == before
 
 
-@pytest.mark.parametrize(("version", "untimed"), [(1, None), (2, ["dsp"])])
+@pytest.mark.parametrize(("version", "untimed"), [(1, None), (2, ["dsp"]), (3, ["dsp"])])
 def test_a_stored_file_opens_whole_and_takes_more(database, pytestconfig, version, untimed):
     dump = pytestconfig.rootpath / f"tests/survey/version{version}.sql"
     with closing(sqlite3.connect(database.path)) as connection:
@@ -81,3 +82,7 @@ def test_a_stored_file_opens_whole_and_takes_more(database, pytestconfig, versio
     )
     assert added.untimed == ["spram"]
     assert record.figures["gap"].provenance is Provenance.SIMULATED
+    bounded = Sourced(37, Provenance.REPORTED, "rows.csv, line 2", "<")
+    stored = [Entry({"name": "mine", "origin": "imported"}, {"power_mw": bounded})] * (version >= 3)
+    assert database.imports() == stored
+    assert database.add_imports(stored) == (0, 0)

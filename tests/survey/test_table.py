@@ -1,7 +1,9 @@
 import csv
+import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import yaml
@@ -142,6 +144,18 @@ def test_groups_have_titles(tmp_path):
     assert lines[2:] == [
         *("| **Year: 2020** |", "| a |", "| **Year: 2021** |", "| B |"),
         *("| **Year: not known** |", "| c |"),
+    ]
+
+
+def test_two_works_with_one_key_are_cited_apart(tmp_path):
+    imported(tmp_path, "name,id,doi\na,p1,10.1000/a\nb,P1,10.1000/b\nc,p2,10.1000/A")
+    result = rlfabric.survey_table(where="origin=imported", format="latex", out=tmp_path)
+    a, b, c = re.findall(r"cite\{(.*?)\}", result["table"])
+    bibtex = Path(result["files"]["bibtex"]).read_text()
+    assert a == c == "p1" != b.lower()
+    assert re.findall(r"@misc\{(.*),[^@]*doi:(.*)\}", bibtex) == [
+        (a, "10.1000/a"),
+        (b, "10.1000/b"),
     ]
 
 
