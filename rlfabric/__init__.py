@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.run import run
     from rlfabric.commands.serve import serve
     from rlfabric.commands.survey import survey_import, survey_plot, survey_site, survey_table
+    from rlfabric.commands.sweep import sweep
     from rlfabric.commands.train import train
     from rlfabric.commands.verify import verify
     from rlfabric.designs.registry import load
@@ -48,6 +49,7 @@ __all__ = [
     "survey_plot",
     "survey_site",
     "survey_table",
+    "sweep",
     "train",
     "verify",
 ]

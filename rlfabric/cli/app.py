@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import bench, build, export, power, summaries, survey, verify
+from rlfabric.cli import bench, build, export, power, summaries, survey, sweep, verify
 from rlfabric.cli.options import (
     OUT,
     Baud,
@@ -66,6 +66,7 @@ def run(
 app.command()(verify.verify)
 app.command()(build.build)
 app.command()(build.program)
+app.command()(sweep.sweep)
 app.command()(export.export)
 app.command()(bench.serve)
 app.command()(bench.capture)

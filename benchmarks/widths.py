@@ -1,0 +1,70 @@
+"""What the width of Q costs, and what it buys: a sweep from 8 to 24 bits."""
+
+import json
+from pathlib import Path
+
+import rlfabric
+from benchmarks.page import PAGE, markdown
+from rlfabric.commands.sweeping.measures import AREA, ENERGY, GAP
+from rlfabric.commands.sweeping.plots import against
+from rlfabric.designs.learning import SOLVED_GAP
+from rlfabric.ground.files import write_atomically
+from rlfabric.ground.pictures import save_figure
+from rlfabric.survey.style import paper_style
+
+SPEC, BOARD, KEY = "FrozenLake8x8-v1", "ulx3s-85f", "hardware.value_bits"
+WIDTHS, SEEDS = range(8, 25, 2), 10
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "survey" / "reference" / "widths.json"
+PLOT = PAGE.parent / "images" / "widths.png"
+
+
+def measure() -> None:
+    """It works in `build`, so that a run that is stopped can go on."""
+    result = rlfabric.sweep(SPEC, vary={KEY: WIDTHS}, board=BOARD, seeds=SEEDS, out=ROOT / "build")
+    for point in result["points"]:
+        if point["reason"]:
+            raise SystemExit(f"{point['config']}: {point['reason']}")
+        del point["bitstream"]
+        point["runs"] = [{"seed": run["seed"], "gap": run["gap"]} for run in point["runs"]]
+    lines = ",\n".join(map(json.dumps, result["points"]))
+    write_atomically(DATA, f'{{"format_version": 1, "spec": "{SPEC}", "points": [\n{lines}\n]}}\n')
+
+
+def points() -> list[dict]:
+    return json.loads(DATA.read_text("utf-8"))["points"]
+
+
+def draw() -> None:
+    with paper_style():
+        save_figure(against(KEY, points(), [GAP, AREA, ENERGY]), "", PLOT, dpi=200)
+
+
+def table() -> str:
+    header = ["Q bits", "Median gap", "Range", "Seeds solved", "LUT", "FF", "RAM", "DSP"]
+    header += ["Clock (MHz)", "Power (mW)", "nJ/update", "Dynamic nJ/update"]
+    return markdown(header, [_row(point) for point in points()])
+
+
+def _row(point: dict) -> list[str]:
+    gap, figures, runs = point["spread"]["gap"], point["figures"], point["runs"]
+    return [
+        str(point["values"][KEY]),
+        f"{100 * gap['median']:.2f} %",
+        f"{100 * gap['min']:.2f} to {100 * gap['max']:.2f} %",
+        f"{sum(run['gap'] <= SOLVED_GAP for run in runs)} of {len(runs)}",
+        *(f"{figures[name]:,}" for name in ("lut", "ff", "bram", "dsp")),
+        f"{figures['clock_mhz']:.1f}",
+        f"{figures['total_power_mw']:.0f}",
+        *(f"{figures[n]:.2f}" for n in ("energy_per_update_nj", "dynamic_energy_per_update_nj")),
+    ]
+
+
+def main() -> None:
+    measure()
+    draw()
+    print(table())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""`rlfabric sweep`."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rlfabric.commands.arguments import Folder, Result, Settings, count
+from rlfabric.commands.build import DEFAULT_BOARD
+from rlfabric.commands.sweeping.axes import read_axes
+from rlfabric.commands.sweeping.cluster import Cluster
+from rlfabric.commands.sweeping.plan import MAX_TRAININGS, Boards, Point, plan, sites_of
+from rlfabric.commands.sweeping.plots import draw_all
+from rlfabric.commands.sweeping.processes import Processes
+from rlfabric.commands.sweeping.rows import row_of, write_rows
+from rlfabric.commands.sweeping.schedule import Schedule
+from rlfabric.commands.sweeping.store import FORMAT_VERSION, Store
+from rlfabric.designs.design import Design
+from rlfabric.ground.cache import digest
+from rlfabric.ground.errors import CheckError, InputError, quote
+from rlfabric.ground.files import output_folder, slug, write_atomically
+from rlfabric.ground.progress import notify
+from rlfabric.spec.locate import Spec
+from rlfabric.survey.database import Database
+
+_BACKENDS = "model", "verilator"
+_MAX_JOBS = 1024
+
+
+def sweep(
+    spec: Spec | Design,
+    *,
+    vary: Mapping[str, Any] | None = None,
+    board: Boards | None = None,
+    placer_seed: int | str | Iterable[int] | None = None,
+    clock_mhz: float | None = None,
+    seeds: int | str = 1,
+    steps: int | str | None = None,
+    seed: int | str | None = None,
+    backend: str = "model",
+    build: bool = True,
+    power: bool = True,
+    coefficients: str | Path | None = None,
+    jobs: int | str | None = None,
+    scheduler: str | None = None,
+    settings: Settings = None,
+    out: Folder = "build",
+) -> Result:
+    """Train, build and record every combination of the values in `vary`, boards and placer seeds.
+
+    Each point is trained with `seeds` seeds, and built once. One that fails is reported with its
+    reason, and it is an error only if all do. Steps that `out` already holds are not done again.
+    """
+    store = Store(output_folder(out))
+    if backend not in _BACKENDS:
+        raise InputError(f"a sweep trains on {' or '.join(_BACKENDS)}, not {quote(backend)}")
+    if not build and any(each is not None for each in (board, placer_seed, clock_mhz)):
+        raise InputError("--board, --placer-seed and --clock are for builds; drop --no-build")
+    if coefficients is not None and not (build and power):
+        raise InputError(
+            "--coefficients are for the power of builds; drop --no-build or --no-power"
+        )
+    if scheduler is not None and not scheduler.strip():
+        raise InputError("--scheduler is empty; give an address, such as tcp://host:8786")
+    at_once = None if jobs is None else count("--jobs", jobs, limit=_MAX_JOBS)
+    repeats = count("--seeds", seeds, limit=MAX_TRAININGS)
+    run = {"train.steps": steps, "train.seed": seed}
+    fixed = {**(settings or {}), **{key: each for key, each in run.items() if each is not None}}
+    axes = read_axes(vary or {}, fixed)
+    boards = DEFAULT_BOARD if board is None else board
+    sites = sites_of(
+        boards, placer_seed, clock_mhz=clock_mhz, power=power, coefficients=coefficients
+    )
+    (database := Database.within(store.out)).check()
+    points = plan(spec, fixed, axes, sites if build else [], seeds=repeats, backend=backend)
+
+    schedule = Schedule(points, store)
+    try:
+        schedule.run(
+            partial(Cluster, scheduler, at_once) if scheduler else partial(Processes, at_once)
+        )
+    except BaseException:
+        if schedule.performed:
+            notify("What is finished is kept. The same command does the rest")
+        raise
+
+    rows = [row_of(point, schedule.outcomes, store) for point in points]
+    folder = store.root / _folder_name(points)
+    files = {"points": write_rows(folder / "points.csv", rows), "results": folder / "sweep.json"}
+    result: Result = {
+        "format_version": FORMAT_VERSION,
+        "backend": backend,
+        "points": rows,
+        "failed": sum(row["status"] == "failed" for row in rows),
+        "steps_run": schedule.performed,
+        "steps_reused": schedule.reused,
+        "database": str(database.path) if any(row["bitstream"] for row in rows) else None,
+        "files": {name: str(path) for name, path in (files | draw_all(folder, rows)).items()},
+    }
+    write_atomically(files["results"], json.dumps(result, indent=1))
+    if result["failed"] == len(rows):
+        raise CheckError(
+            f"every point failed, as {files['points']} shows. The first: {rows[0]['reason']}",
+            result,
+        )
+    return result
+
+
+def _folder_name(points: list[Point]) -> str:
+    """Differs for every sweep, so that none overwrites the table and plots of another."""
+    name = next(step.parcel.name for point in points for step in point.steps)
+    parts = (part for point in points for part in (point.title, *(s.key for s in point.steps)))
+    return f"{slug(name)}-{digest(parts)[:8]}"

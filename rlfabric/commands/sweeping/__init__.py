@@ -1,0 +1,1 @@
+"""The parts of `rlfabric sweep`: its points, their steps, who runs them, and what is kept."""

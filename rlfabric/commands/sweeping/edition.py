@@ -1,0 +1,38 @@
+"""Which code makes the results. Those of one edition are never taken for another's."""
+
+import os
+from importlib import metadata
+from pathlib import Path
+
+import rlfabric
+from rlfabric.boards.yowasp import PACKAGES
+from rlfabric.ground.cache import digest
+
+_SOURCES = ".py", ".cpp", ".v", ".yaml"
+_WITHOUT_EFFECT = {"__pycache__", "cli", "examples", "survey"}
+
+
+def edition() -> dict[str, str]:
+    """Versions by package. Ours has a hash, since a checkout changes under one number."""
+    root, sources = Path(rlfabric.__file__).parent, list[str | bytes]()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        folders[:] = sorted(set(folders) - _WITHOUT_EFFECT)
+        for path in (Path(folder, name) for name in sorted(names) if name.endswith(_SOURCES)):
+            if path.is_file():  # an editor's lock is a link to nothing
+                sources += [path.relative_to(root).as_posix(), path.read_bytes()]
+    packages = "amaranth", "gymnasium", *sorted(set(PACKAGES.values()))
+    return {
+        "rlfabric": f"{metadata.version('rlfabric')}+{digest(sources)[:12]}",
+        **{package: metadata.version(package) for package in packages},
+    }
+
+
+def difference(ours: dict[str, str], theirs: dict[str, str]) -> str | None:
+    """What a worker has that is not what the sweep has."""
+    for package, version in ours.items():
+        if theirs.get(package) != version:
+            return (
+                f"has {package} {theirs.get(package)}, and the sweep has {version}; "
+                "install the same on both"
+            )
+    return None

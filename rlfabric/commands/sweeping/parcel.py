@@ -1,0 +1,108 @@
+"""A design and the files that it reads, as values that can go to another machine."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from rlfabric.designs.design import Design
+from rlfabric.designs.registry import load
+from rlfabric.ground.cache import digest
+from rlfabric.ground.errors import InputError, ToolError
+from rlfabric.ground.files import write_atomically
+
+MAX_FILE_BYTES = 256 << 20
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # where the sweep found it
+    content: bytes = field(repr=False)
+    sha256: str
+
+    @classmethod
+    def read(cls, path: str | Path) -> "File":
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        content = Path(path).read_bytes()
+        return cls(str(path), content, digest([content]))
+
+    @property
+    def identity(self) -> list[str]:
+        """The same wherever its folder is moved to."""
+        return [Path(self.path).name, self.sha256]
+
+    def copy_in(self, scratch: Path) -> Path:
+        return scratch / self.sha256[:16] / Path(self.path).name
+
+    def unpack(self, scratch: Path) -> Path:
+        return write_atomically(self.copy_in(scratch), self.content)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    name: str
+    design_id: str
+    spec: dict[str, Any]  # with every default filled in
+    files: dict[str, File]  # by the path that the spec gives
+    module: File | None  # of a `module:Id` environment, if it is in the current folder
+
+    @classmethod
+    def of(cls, design: Design, read: Callable[[str], File]) -> "Parcel":
+        """A filled-in spec names each of its files by an absolute path."""
+        files: dict[str, File] = {}
+
+        def collect(text: str) -> str:
+            if os.path.isabs(text) and os.path.isfile(text):  # noqa: PTH113, PTH117
+                files[text] = read(text)
+            return text
+
+        spec = with_texts(json.loads(json.dumps(design.spec)), collect)
+        module, colon, _ = spec.get("env", {}).get("gymnasium", "").partition(":")
+        source = Path.cwd() / f"{module}.py"
+        own = read(str(source)) if colon and source.is_file() else None
+        return cls(design.name, design.design_id, spec, files, own)
+
+    @property
+    def seed(self) -> int:
+        return int(self.spec["train"]["seed"])
+
+    def identity(self, seed: int) -> list[Any]:
+        names = {path: file.identity for path, file in self.files.items()}
+        spec = with_texts(self._seeded(seed), lambda text: names.get(text, text))
+        return [self.name, self.design_id, spec, self.module and self.module.identity]
+
+    def open(self, scratch: Path, seed: int) -> Design:
+        """It reads copies of the files, and its `spec` names the originals."""
+        if self.module:
+            _make_importable(self.module, scratch)
+        copies = {path: str(file.unpack(scratch)) for path, file in self.files.items()}
+        design = load(with_texts(self._seeded(seed), lambda text: copies.get(text, text)))
+        if seed == self.seed and design.design_id != self.design_id:
+            raise ToolError(
+                "the worker made another design of the spec; "
+                "install the same version of the environment there"
+            )
+        return replace(design, name=self.name, spec=self._seeded(seed))
+
+    def _seeded(self, seed: int) -> dict[str, Any]:
+        return self.spec | {"train": self.spec["train"] | {"seed": seed}}
+
+
+def with_texts(data: Any, change: Callable[[str], Any]) -> Any:
+    """A copy of JSON data, with each text among its values changed."""
+    if isinstance(data, dict):
+        return {key: with_texts(each, change) for key, each in data.items()}
+    if isinstance(data, list):
+        return [with_texts(each, change) for each in data]
+    return change(data) if isinstance(data, str) else data
+
+
+def _make_importable(module: File, scratch: Path) -> None:
+    """The original is used where it can be, since it may read files beside itself."""
+    here = Path.cwd() / Path(module.path).name
+    if not here.is_file() or here.read_bytes() != module.content:
+        sys.path.insert(0, str(module.unpack(scratch).parent))
