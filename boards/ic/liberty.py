@@ -1,6 +1,7 @@
 """A standard-cell library, read from a Liberty file."""
 
 import gzip
+import os
 import re
 import zlib
 from contextlib import suppress
@@ -60,13 +61,12 @@ def read_liberty(path: Path) -> Library:
 
 
 def _unzipped(path: Path) -> str | None:
-    """The text of a gzip file, whatever its name."""
-    try:
-        with path.open("rb") as file:
-            if file.read(2) != b"\x1f\x8b":
-                return None
-    except OSError:
+    """The text of a gzip file, whatever its name. A pipe is left unread."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113 (never raises)
         return None
+    with path.open("rb") as file:
+        if file.read(2) != b"\x1f\x8b":
+            return None
     try:
         with gzip.open(path, "rt", encoding="utf-8-sig", errors="replace") as file:
             text = file.read(MAX_BYTES + 1)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from math import fsum
 from typing import Any
 
@@ -98,7 +97,7 @@ class CellNetlist:
     def cell_counts(self) -> dict[str, int]:
         return dict(sorted(Counter(instance.cell.name for instance in self.instances).items()))
 
-    @cached_property
+    @property
     def verilog(self) -> str:
         """Plain enough for any tool: numbered wires, cells, and assignments to join the ports."""
         lines = [f"module {MODULE} (", ",\n".join(f"  {port.name}" for port in self.ports), ");"]

@@ -62,10 +62,8 @@ def parse(text: str, *, depth: int) -> Group:
             raise ValueError("includes another file; paste that in its place")
         elif found["name"] and len(stack) <= depth + 1:
             parent.attributes[found["name"]] = _bare(found["value"] or found["arguments"])
-    if len(stack) > 1 and text.find("}", position) < 0:
-        raise ValueError("ends before its last group is closed, so it may be cut short")
-    position = re.compile(_GAP, re.S).match(text, position).end()  # type: ignore[union-attr]
-    raise ValueError(f"is not in Liberty's syntax at line {text.count(chr(10), 0, position) + 1}")
+    line = text.count("\n", 0, len(text) - len(text[position:].lstrip())) + 1
+    raise ValueError(f"is not in Liberty's syntax at line {line}, or is cut short there")
 
 
 def _bare(text: str) -> str:

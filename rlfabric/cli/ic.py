@@ -26,9 +26,11 @@ def _power(result: Result) -> list[str]:
     if result["power_error"]:
         return ["No power: {power_error}"]
     lines = [
-        "Power at the simulated activity: {total_power_mw:.4g} mW, of which {static_power_mw:.3g} "
+        "Power at the simulated activity: {total_power_mw:,.5g} mW, of which {static_power_mw:.3g} "
         "is static, and {energy_per_update_nj:.4g} nJ an update."
     ]
     if result["tools"]["opensta"] == _OVERSTATING_OPENSTA:
-        lines.append("This OpenSTA counts most of the cells' internal power twice: see docs/ic.md.")
+        lines.append(
+            "This OpenSTA overstates the cells' internal power twofold or more: see docs/ic.md."
+        )
     return lines

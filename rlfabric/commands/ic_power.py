@@ -14,7 +14,7 @@ from rlfabric.commands.arguments import Result
 from rlfabric.commands.workload import count_stretch, one_lane
 from rlfabric.designs.design import Design
 from rlfabric.ground.cache import cached
-from rlfabric.ground.errors import ToolError
+from rlfabric.ground.errors import CheckError, ToolError
 from rlfabric.power.model import power_figures
 
 _METHOD = "1"  # raise it whenever the counts change, since they are cached
@@ -70,7 +70,10 @@ def _activity(design: Design, whole: CellNetlist) -> tuple[dict[str, CellPower],
 
     def make(folder: Path) -> None:
         outputs = {instance.name: output_of(instance) for instance in netlist.instances}
-        stretch = count_stretch(design, core, verilog, list(outputs.values()))
+        try:
+            stretch = count_stretch(design, core, verilog, list(outputs.values()))
+        except CheckError as fault:
+            raise CheckError(f"the mapped cells do not work as the model does: {fault}") from None
         toggles = (stretch.counts.toggles / stretch.updates).tolist()
         activity = {
             "toggles": dict(zip(outputs, toggles, strict=True)),
