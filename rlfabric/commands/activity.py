@@ -20,7 +20,7 @@ from rlfabric.power.netlists import read_netlist, synthesised_core
 
 _METHOD = "1"  # raise it whenever the counts change, since they are cached
 _SETTLING_PS, _UNTIL_PS = 100_000, 300_000
-_MISMATCH_PS = 20  # without some, links that the SDF gives as equal lock a lattice into a cycle
+_MISMATCH_PS = 20  # as in `rlfabric entropy`, since the SDF gives many links the same delay
 
 
 @dataclass(frozen=True)

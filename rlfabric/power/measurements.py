@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlfabric.ground.errors import InputError, quote
-from rlfabric.ground.sheet import Sheet, read_sheet, shared_mark
+from rlfabric.ground.sheet import REMARKS, Sheet, read_sheet, shared_mark
 from rlfabric.ground.units import UNITS, parse_quantity, split_quantity
 
 MAX_ROWS = 1000
@@ -33,7 +33,12 @@ class Reading:
 def read_measurements(path: Path) -> list[Reading]:
     sheet = read_sheet(path, ["build"], optional=list(_HEADINGS), max_rows=MAX_ROWS)
     mark = shared_mark(_numbers(sheet), sheet.delimiter)
-    return [_reading(sheet, row, mark) for row in range(len(sheet.lines))]
+    rows = [
+        row for row, build in enumerate(sheet.columns["build"]) if not build.startswith(REMARKS)
+    ]
+    if not rows:
+        raise InputError(f"{path}: has only remarks below its header; add some readings")
+    return [_reading(sheet, row, mark) for row in rows]
 
 
 def _numbers(sheet: Sheet) -> Iterator[str]:

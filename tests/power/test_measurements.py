@@ -17,6 +17,7 @@ def read(tmp_path):
     "text",
     [
         "build,power\na,37.5 mW",
+        "```\nbuild,power\n# cold\na,37.5 mW\n```",
         "Notes,Power,Build\nwarm,0.0375W,a",
         "build;power\na;37,5 mw",
         "Build,Power (mW)\na,37.5",
@@ -42,6 +43,7 @@ def test_a_baseline_is_a_power_or_a_current(read):
     [
         ("power\n1 W", "no `build` column"),
         ("build,power\n,1 W", "line 2: the build is empty"),
+        ("build,power\n#a,1 W", "only remarks"),
         ("build,watts\na,1", "has no `power`"),
         ("build,power\na,37", "'37' has no unit"),
         ("build,power\na,37 mA", "is not one value in mW"),
