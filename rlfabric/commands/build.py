@@ -16,7 +16,7 @@ from rlfabric.commands.pace import pace_of, rates_of
 from rlfabric.commands.power import POWER_FIGURES, estimate_power
 from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
-from rlfabric.ground.errors import CheckError, InputError, ToolError
+from rlfabric.ground.errors import CheckError, InputError, RlfabricError
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, user_path, write_atomically
 from rlfabric.ground.progress import notify
@@ -138,13 +138,17 @@ def build_and_record(
     routed = build_bitstream(
         core, board, clock_mhz=target.clock_mhz, baud=target.baud, placer_seed=target.placer_seed
     )
+    place = folder / design.folder_name / f"{board.name}-{routed.clock_mhz:.6g}mhz"
+    if target.placer_seed is not None:
+        place = place.with_name(f"{place.name}-placer{target.placer_seed}")
+    bitstream = _save(design, routed, place)
     figures, account, failure = _figures(design, routed, core, quality), None, None
     if power:
         coefficients = target.coefficients or load_coefficients(board.chip)
         try:
             estimates, account = estimate_power(design, board, routed, figures, coefficients)
             figures |= estimates
-        except (CheckError, ToolError) as error:
+        except RlfabricError as error:
             notify(f"Power could not be estimated: {error}")
             failure = str(error)
     record = record_of(
@@ -156,10 +160,6 @@ def build_and_record(
         tools={**routed.tools, "verilator": VERILATOR.found.version},
         figures={**figures, **quality},
     )
-    place = folder / design.folder_name / f"{board.name}-{routed.clock_mhz:.6g}mhz"
-    if target.placer_seed is not None:
-        place = place.with_name(f"{place.name}-placer{target.placer_seed}")
-    bitstream = _save(design, routed, place)
     database = Database.within(folder)
     database.add(record)
     result = {

@@ -37,7 +37,8 @@ def test_run_estimates_power_and_a_users_coefficients_change_it(tmp_path, monkey
     own.write_text(
         "{format_version: 1, family: ice40, dynamic: {ff_toggle_pj: {value: 0, source: x}}}"
     )
-    again = rlfabric.build("generator", coefficients=own, out=tmp_path)
+    again = rlfabric.build("generator", coefficients=own, placer_seed=1, out=tmp_path)
+    assert "mhz-placer1" in again["bitstream"]
     assert again["total_power_mw"] == pytest.approx(total - terms["ff_toggle_pj"])
     assert again["power"]["assumed_share"] < built["power"]["assumed_share"]
 
