@@ -64,9 +64,10 @@ def sweep(
 
 def summary(result: Result) -> str:
     from rlfabric.commands.sweeping.measures import measures_of
+    from rlfabric.survey.table import one_line
 
     rows, measures = result["points"], measures_of(result["points"])
-    titles = [", ".join(filter(None, [row["config"], row["board"]])) for row in rows]
+    titles = [one_line(", ".join(filter(None, [row["config"], row["board"]]))) for row in rows]
     width = max(map(len, ["Point", *titles]))
     lines = ["  ".join(["Point".ljust(width), *(measure.heading for measure in measures)])]
     for title, row in zip(titles, rows, strict=True):

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from rlfabric.commands.sweeping.edition import difference, edition
-from rlfabric.commands.sweeping.processes import Worker
+from rlfabric.commands.sweeping.processes import Worker, ready_worker
 from rlfabric.commands.sweeping.steps import Outcome, Task
 from rlfabric.ground.errors import InputError, ToolError, quote
 from rlfabric.ground.progress import notify
@@ -21,14 +21,13 @@ _resting: dict[str, tuple[str, Worker]] = {}  # on a Dask worker: each one's swe
 def _perform(task: Task, sweep: str) -> Outcome:
     """On a Dask worker. The process then waits for more of the sweep, with its models compiled."""
     ours = (token for token, (owner, _) in _resting.copy().items() if owner == sweep)
-    process = next(filter(None, map(_wake, ours)), None) or Worker()
+    process = ready_worker(next(filter(None, map(_wake, ours)), None))
     process.send(task)
     outcome = process.receive()
-    if not process.closed:
-        _resting[token := uuid.uuid4().hex] = sweep, process
-        timer = threading.Timer(_REST_S, _dismiss, [token])
-        timer.daemon = True
-        timer.start()
+    _resting[token := uuid.uuid4().hex] = sweep, process
+    timer = threading.Timer(_REST_S, _dismiss, [token])
+    timer.daemon = True
+    timer.start()
     return outcome
 
 

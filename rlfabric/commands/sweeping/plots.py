@@ -25,6 +25,7 @@ Rows = Sequence[Result]
 _DPI = 200
 _PANEL_HEIGHT, _NOTE_HEIGHT, _LEGEND_ROW_HEIGHT = 2.1, 0.25, 0.17  # inches
 _MAX_TICKS, _MAX_SERIES, _MAX_NAMED, _LONGEST_LABEL = 12, 20, 12, 44
+_LARGEST = 2**63
 _WIDE = 30  # the ratio of its ends that makes an axis logarithmic
 _SMALL_GAP = 0.1  # per cent. A logarithmic axis is linear below it, so that it can show 0
 
@@ -84,16 +85,18 @@ def against(key: str, rows: Rows, measures: Sequence[Measure]) -> Figure:
     others = [k for k in _coordinates(rows[0]) if k != key and len({_at(r, k) for r in rows}) > 1]
     series = _grouped(rows, lambda row: label_of({k: _coordinates(row)[k] for k in others}))
     values = {_at(row, key): row["values"][key] for row in rows}
-    numeric = all(type(value) in (int, float) for value in values.values())
+    numeric = all(type(v) in (int, float) and abs(v) < _LARGEST for v in values.values())
     places = values if numeric else {text: at for at, text in enumerate(values)}
+    # Within a category, the series stand side by side.
+    shifts = np.linspace(-0.35, 0.35, len(series) + 2)[1:-1] * (not numeric)
     figure, panels = _page(len(measures))
     for axes, measure in zip(panels, measures, strict=True):
         _label(axes, measure, rows)
         axes.set_xlabel(key, parse_math=False)
         _ticks(axes, places, numeric)
-        for (label, members), look in zip(series.items(), _looks(), strict=False):
+        for (label, members), shift, look in zip(series.items(), shifts, _looks(), strict=False):
             members.sort(key=lambda row: places[_at(row, key)])
-            across = np.array([places[_at(row, key)] for row in members])
+            across = np.array([places[_at(row, key)] for row in members]) + shift
             _ranges(axes, across, members, measure, look["color"])
             axes.plot(
                 across, _values(members, measure), "-" if numeric else " ", label=label, **look
@@ -165,6 +168,8 @@ def _ticks(axes: Axes, places: dict[str, Any], numeric: bool) -> None:
     if numeric and 0 < _WIDE * min(places.values()) <= max(places.values()):
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
+    if not numeric:
+        axes.set_xlim(-0.5, len(places) - 0.5)
     if len(places) <= _MAX_TICKS or not numeric:
         names = [f"{at:g}" if numeric else _short(text) for text, at in places.items()]
         slant: Any = {"rotation": 30, "ha": "right"} if len("".join(names)) > 30 else {}

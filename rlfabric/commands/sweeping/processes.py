@@ -29,9 +29,11 @@ class Worker:
                 start_new_session=True,
             )
 
-    @property
-    def closed(self) -> bool:
-        return self.connection.closed
+    def is_ready(self) -> bool:
+        """Of one that has no task. If it has died meanwhile, no task is blamed for that."""
+        if not self.connection.closed and self.connection.poll():
+            self.close()
+        return not self.connection.closed
 
     def send(self, task: Task) -> None:
         with suppress(ConnectionError):  # `receive` tells of it
@@ -51,9 +53,13 @@ class Worker:
         return outcome
 
     def close(self) -> None:
-        if not self.closed:
+        if not self.connection.closed:
             self.connection.close()
             self._guard.communicate()
+
+
+def ready_worker(idle: Worker | None) -> Worker:
+    return idle if idle and idle.is_ready() else Worker()
 
 
 class Processes:
@@ -69,7 +75,7 @@ class Processes:
         return self._jobs - len(self._busy)
 
     def start(self, task: Task) -> None:
-        process = self._idle.pop() if self._idle else Worker()
+        process = ready_worker(self._idle.pop() if self._idle else None)
         self._busy[process] = task
         process.send(task)
 
@@ -77,7 +83,7 @@ class Processes:
         ready = wait([process.connection for process in self._busy])
         done = [process for process in self._busy if process.connection in ready]
         outcomes = [process.receive() for process in done]
-        self._idle += [process for process in done if not process.closed]
+        self._idle += done
         return list(zip(map(self._busy.pop, done), outcomes, strict=True))
 
     def close(self) -> None:

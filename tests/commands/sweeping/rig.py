@@ -57,6 +57,7 @@ def started(*arguments, folder, path=ROOT, **options):
     """Python, with working and temporary folders of its own."""
     (folder / "tmp").mkdir(parents=True, exist_ok=True)
     env = os.environ | {"TMPDIR": str(folder / "tmp"), "PYTHONPATH": str(path)}
+    env["NUMBA_DISABLE_JIT"] = "1"  # compiling would take longer than these runs
     with subprocess.Popen([sys.executable, *arguments], cwd=folder, env=env, **options) as process:
         try:
             yield process

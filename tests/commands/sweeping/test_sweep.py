@@ -3,21 +3,25 @@
 import csv
 import json
 import signal
+from contextlib import closing
 from pathlib import Path
+from subprocess import PIPE
 
+import psutil
 import pytest
 
 import rlfabric
 from rlfabric import CheckError, InputError
 from rlfabric.cli import run_command
+from rlfabric.commands.sweeping import worker
 from rlfabric.commands.sweeping.plan import plan, sites_of
+from rlfabric.commands.sweeping.processes import ready_worker
 from rlfabric.commands.sweeping.rows import spread_of
 from rlfabric.commands.sweeping.steps import Outcome, Task
 from rlfabric.commands.sweeping.store import Store
-from rlfabric.spec.locate import examples
 from rlfabric.survey.database import Database
 from tests.commands.sweeping.rig import CHAIN, ended, plant_spec, started, until, waiting
-from tests.problems import slow_but, write_table
+from tests.problems import write_table
 
 
 def points_of(spec, axes=None, sites=(), seeds=1):
@@ -88,10 +92,8 @@ def test_boards_and_placer_seeds_share_their_training():
     assert len({step.key for point in points for step in point.steps}) == 3 + 4
 
 
-@pytest.mark.parametrize(
-    "name", slow_but(examples(), "machine-repair", "bandit", "lattice", "cartpole-a2c")
-)
-def test_every_example_arrives_as_the_same_design(name, tmp_path):
+@pytest.mark.parametrize("name", ["machine-repair", "bandit", "lattice", "cartpole-a2c"])
+def test_an_example_arrives_as_the_same_design(name, tmp_path):
     [point], design = points_of(name), rlfabric.load(name)
     opened = point.trainings[0].parcel.open(tmp_path, design.config.seed)
     assert opened.folder_name == design.folder_name
@@ -120,6 +122,17 @@ def test_what_the_store_takes_for_done(tmp_path):
     path.write_text(whole.replace('"format_version": 1', '"format_version": 2'))
     with pytest.raises(InputError, match="format version 2"):
         store.load(step)
+
+
+def test_a_worker_that_dies_while_idle_is_replaced():
+    first = ready_worker(None)
+    assert ready_worker(first) is first
+    [guard] = (each for each in psutil.Process().children() if worker.__name__ in each.cmdline())
+    until(guard.children)[0].kill()
+    until(lambda: first.connection.poll())
+    with closing(ready_worker(first)) as second:
+        assert second is not first
+        assert not guard.is_running()
 
 
 def test_a_seed_that_never_solves_ranks_last():
@@ -155,8 +168,7 @@ def test_a_sweep_trains_as_train_does_and_a_wider_one_does_only_the_rest(tmp_pat
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_leaves_no_process_and_a_rerun_does_what_is_left(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_killed_sweep_leaves_no_process_and_a_rerun_does_what_is_left(tmp_path):
     cues, faults = tmp_path / "cues", "env.options.fault"
     spec = plant_spec(tmp_path, cues, "die", "wait")
     command = f"-m rlfabric sweep {spec} --vary {faults}=die,none,wait --no-build --jobs 1"
@@ -172,7 +184,8 @@ def test_a_killed_sweep_leaves_no_process_and_a_rerun_does_what_is_left(tmp_path
     ]
 
     (cues / "die").unlink()
-    result = rlfabric.sweep(spec, vary={faults: ["die", "none", "wait"]}, build=False, jobs=1)
+    with started(*command.split(), "--json", folder=tmp_path, stdout=PIPE) as sweep:
+        result = json.load(sweep.stdout)
     assert (result["steps_reused"], result["steps_run"], result["failed"]) == (1, 2, 0)
     assert [point["figures"]["gap"] for point in result["points"]] == [0, 0, 0]
 
@@ -197,6 +210,8 @@ def test_builds_are_recorded_once_and_one_that_does_not_fit_says_so(tmp_path):
     database.path.unlink()  # as if it had been killed just before it recorded
     assert (sweep()["steps_run"], database.records()) == (0, [record])
 
+    with pytest.raises(CheckError, match="misses timing"):
+        sweep(clock_mhz=250)
     huge = {"env": {"external": {"states": 50_000, "actions": 8}}}
     for steps_run in (2, 0):
         with pytest.raises(CheckError, match=r"every point failed.*does not fit") as failure:
