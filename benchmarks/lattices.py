@@ -15,7 +15,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for channels in CHANNELS:
             design = rlfabric.load({"lattice": {"channels": channels}})
-            rlfabric.build(design, board=BOARD, power=True, out=folder)
+            rlfabric.build(design, board=BOARD, out=folder)
             found = rlfabric.entropy(design, board=BOARD, samples=1024, out=folder)
             statistics.append(
                 [

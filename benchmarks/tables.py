@@ -87,6 +87,7 @@ def refreshed(page: str) -> str:
 
 def main() -> None:
     PAGE.write_text(refreshed(PAGE.read_text("utf-8")), "utf-8")
+    widths.draw()
     shipped = "origin=reference,literature"
     files = rlfabric.survey_table(where=shipped, group="family", format="latex")["files"]
     files |= rlfabric.survey_plot(where=shipped)["files"] | rlfabric.survey_site(where=shipped)

@@ -62,7 +62,6 @@ def _row(point: dict) -> list[str]:
 
 def main() -> None:
     measure()
-    draw()
     print(table())
 
 

@@ -35,7 +35,7 @@ _UPDATES = _rate("updates", "u|s|updates?|steps?|samples?|decisions?|plays?")
 _INFERENCES = _rate("inferences", "i|f|inf|inferences?|actions?|frames?")
 _NJ_AN_INFERENCE = Unit("nJ", "j(/(inference|action|frame))?", SMALL, -9)
 _CELLS = {"lut": "LUT", "carry": "Carry", "ff": "FF", "bram": "RAM", "spram": "SPRAM"}
-_CELLS |= {"dsp": "DSP", "lattice": "Lattice"}
+_CELLS |= {"dsp": "DSP", "lattice": "Lattice", "cell": "Cell"}
 
 LABELS = (
     Column("name", "Design", "design name, study, work, accelerator, paper"),
@@ -58,6 +58,7 @@ LABELS = (
     Column("placer_seed", "Placer seed", whole=True),
     Column("design_id", "Design id"),
     Column("untimed", "Untimed cells"),
+    Column("coefficients", "Power coefficients"),
     Column("other_figures", "Other figures"),
     Column("claimed_gain", "Claimed gain", "gain, speedup, speed up"),
     Column("baseline", "Baseline"),

@@ -88,8 +88,13 @@ def _measured(figures: dict[str, Figure]) -> dict[str, Figure]:
 def entry_of(record: Record, origin: str) -> Entry:
     tools = ", ".join(f"{tool} {version}" for tool, version in sorted(record.tools.items()))
     source = f"design {record.design_id}, {tools}"
+    model = f"{source}, power coefficients: {record.labels.get('coefficients', 'shipped')}"
     figures = {
-        "lut4" if key == "lut" else key: Sourced(figure.value, figure.provenance, source)
+        "lut4" if key == "lut" else key: Sourced(
+            figure.value,
+            figure.provenance,
+            model if figure.provenance is Provenance.ESTIMATED else source,
+        )
         for key, figure in record.figures.items()
     }
     if {"latency_cycles", "clock_mhz"} <= figures.keys():

@@ -7,9 +7,14 @@ from pathlib import Path
 import pytest
 
 import rlfabric
+from benchmarks.tables import refreshed
 from rlfabric.designs.q_learning import read_tabular
 from rlfabric.designs.registry import LEARNERS
+from rlfabric.ground.figure import Provenance
 from rlfabric.spec.locate import examples
+from rlfabric.survey.classes import CLASSES
+from rlfabric.survey.columns import COLUMNS, SETS
+from tests.survey.records import imported
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +39,29 @@ def test_every_spec_key_and_register_is_documented(name):
     keys = [key for section in design.spec.values() for key in section]
     names = [re.sub(r"\d+$", "0", name) for name in design.config.registers.fields]
     assert [key for key in [*keys, *names] if f"`{key}`" not in text] == []
+
+
+def test_the_tables_of_builds_are_those_of_the_shipped_data():
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    assert page == refreshed(page), "run `make tables`"
+
+
+def test_every_key_and_class_of_the_survey_is_documented():
+    text = (ROOT / "docs/survey.md").read_text() + (ROOT / "docs/power.md").read_text()
+    keys = [
+        key for key in COLUMNS if not key.endswith(("toggles_per_update", "accesses_per_update"))
+    ]
+    names = [*keys, *SETS, *Provenance, *(name for each in CLASSES.values() for name in each)]
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_examples_of_importing(tmp_path):
+    for form, text in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/importing.md").read_text(), re.DOTALL
+    ):
+        rows = imported(tmp_path, text, f"rows.{form}")
+    figures = [(row["lut6"], row["dynamic_power_mw"], row["total_power_mw"]) for row in rows]
+    assert figures == [(1200, 37, None), (640, 21, 110), (1200, 37, None)]
 
 
 @pytest.mark.verilator

@@ -158,6 +158,7 @@ def build_and_record(
         placer_seed=routed.placer_seed,
         untimed=routed.untimed,
         tools={**routed.tools, "verilator": VERILATOR.found.version},
+        labels={"coefficients": account["coefficients"]} if account else {},
         figures={**figures, **quality},
     )
     database = Database.within(folder)

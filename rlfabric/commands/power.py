@@ -7,10 +7,12 @@ from rlfabric.boards.flow import Routed
 from rlfabric.commands.activity import activity_of, lattice_toggles_per_second
 from rlfabric.commands.arguments import Result
 from rlfabric.designs.design import Design
+from rlfabric.ground.errors import CheckError
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.power.coefficients import Coefficients
 from rlfabric.power.model import STATIC, loads_of, power_figures
 
+MAX_FLIP_FLOPS = 30_000  # Verilator had not compiled a netlist with 50,000 in five minutes
 POWER_FIGURES = (
     *("dynamic_power_mw", "static_power_mw", "total_power_mw"),
     *("energy_per_update_nj", "dynamic_energy_per_update_nj"),
@@ -25,6 +27,11 @@ def estimate_power(
     coefficients: Coefficients,
 ) -> tuple[dict[str, Figure], Result]:
     """The figures to add to those `built`, and an account of what they rest on."""
+    if (flip_flops := built["ff"].value // design.config.lanes) > MAX_FLIP_FLOPS:
+        raise CheckError(
+            f"a lane has {flip_flops:,} flip-flops, and toggles are counted in up to "
+            f"{MAX_FLIP_FLOPS:,}; estimate a smaller design"
+        )
     activity, config = activity_of(design, board), design.config
     known = {name: figure.value for name, figure in built.items()}
     counts = {f"{kind}_toggles_per_update": n for kind, n in activity.toggles.items()}

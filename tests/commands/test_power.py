@@ -41,6 +41,12 @@ def test_run_estimates_power_and_a_users_coefficients_change_it(tmp_path, monkey
     assert "mhz-placer1" in again["bitstream"]
     assert again["total_power_mw"] == pytest.approx(total - terms["ff_toggle_pj"])
     assert again["power"]["assumed_share"] < built["power"]["assumed_share"]
+    [row] = rlfabric.survey_table(where="origin=built", out=tmp_path)["rows"]
+    assert row["sources"]["total_power_mw"].endswith("own.yaml")
+
+    monkeypatch.setattr("rlfabric.commands.power.MAX_FLIP_FLOPS", 100)
+    with pytest.raises(CheckError, match="counted in up to 100"):
+        rlfabric.build("generator", power=True, out=tmp_path)
 
 
 @pytest.mark.slow

@@ -1,6 +1,8 @@
+import json
+
 from rlfabric.survey.columns import COLUMNS
 from rlfabric.survey.reading.files import read_entries
-from rlfabric.survey.shipped import LITERATURE, literature
+from rlfabric.survey.shipped import LITERATURE, literature, reference
 
 
 def test_every_key_of_the_literature_is_read():
@@ -22,3 +24,11 @@ def test_a_point_keeps_what_it_rests_on():
     assert (large["power_mw"], large["dynamic_power_mw"], large["lut6"]) == (611, None, None)
     assert "abstract, https://doaj.org" in best["sources"]["updates_per_second"]
     assert "third party, github:ce-uos" in quoted["sources"]["clock_mhz"]
+
+
+def test_our_reference_builds_are_classified_and_name_no_machines_path():
+    assert len(reference()) >= 20
+    for entry in reference():
+        assert {"family", "design_id"} <= entry.labels.keys()
+        assert entry.figures.keys() <= COLUMNS.keys()
+        assert '"/' not in json.dumps(entry.build)
