@@ -8,10 +8,10 @@ from rlfabric.ground.errors import suggest
 CLASSES = {
     "family": {
         "model-based": "model based mdp, mdp, planning",
-        "value-based": "classical value based, classical, tabular, q learning",
+        "value-based": "classical value based, classical, tabular, q learning, sarsa",
         "deep": "deep rl, drl, dqn, deep value, deep other",
-        "actor-critic": "",
-        "policy-gradient": "",
+        "actor-critic": "a2c, a3c, ddpg, td3, sac",
+        "policy-gradient": "ppo, trpo, reinforce",
         "multi-agent": "multiagent, marl",
         "bandit": "bandits, multi armed bandit, mab",
         "entropy-source": "entropy, trng",

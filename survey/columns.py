@@ -26,7 +26,7 @@ def _count(noun: str, spellings: str = "") -> Unit:
 
 
 def _rate(noun: str, spellings: str) -> Unit:
-    return Unit(f"{noun}/s", f"({spellings})(/(s|sec|second)|ps)", LARGE)
+    return Unit(f"{noun}/s", f"({spellings})?(/(s|sec|second)|ps)", LARGE)
 
 
 _MW, _NJ, _NS, _MHZ = (UNITS[symbol] for symbol in ("mW", "nJ", "ns", "MHz"))
@@ -38,7 +38,7 @@ _CELLS = {"lut": "LUT", "carry": "Carry", "ff": "FF", "bram": "RAM", "spram": "S
 _CELLS |= {"dsp": "DSP", "lattice": "Lattice", "cell": "Cell"}
 
 LABELS = (
-    Column("name", "Design", "design name, study, work, accelerator, paper"),
+    Column("name", "Design", "design name, study, work, accelerator, implementation, paper, ref"),
     Column("config", "Configuration", "variant, point"),
     Column("origin", "Origin"),
     Column("year", "Year", "publication year", whole=True),
@@ -78,9 +78,14 @@ FIGURES = (
     Column("lut6", "LUT6", "lut6s, 6 luts", _count("LUT6s", "luts?|lut6s?"), digits=0),
     Column("lut_unstated", "LUT (size unstated)", "", _count("LUTs"), digits=0),
     Column("ff", "FF", "ffs, flip flops, flipflops, registers", _count("FFs"), digits=0),
-    Column("bram", "RAM", "brams, block ram, block rams", _count("blocks", "(block|b?ram)s?")),
+    Column(
+        "bram",
+        "RAM",
+        "brams, block ram, block rams, bram18, bram36, bram 18k, bram 36k",
+        _count("blocks", "(block|b?ram)s?"),
+    ),
     Column("spram", "SPRAM", "", _count("blocks")),
-    Column("dsp", "DSP", "dsps, multipliers", _count("DSPs")),
+    Column("dsp", "DSP", "dsps, dsp48, multipliers", _count("DSPs")),
     Column("area_um2", "Area mm²", "", UNITS["um2"], 1e-6),
     Column("gate_equivalents", "kGE", "ge, gates", _count("GE", "ge|gates?"), 1e-3, 1),
     Column("memory_bits", "Memory bits", "", _count("bits"), digits=0),
@@ -89,7 +94,7 @@ FIGURES = (
     Column("updates_per_second", "M updates/s", "", _UPDATES, 1e-6),
     Column("inferences_per_second", "Inferences/s", "", _INFERENCES),
     Column("operations_per_second", "GFLOPS", "", Unit("FLOPS", "flop(s|/s)", LARGE), 1e-9),
-    Column("rate_unstated", "Rate (kind unstated)", "", _rate("events", "events?|")),
+    Column("rate_unstated", "Rate (kind unstated)", "", _rate("events", "events?")),
     Column("updates_per_clock", "Updates a clock", "", _NUMBER),
     Column("latency_cycles", "Latency cycles", "", _CYCLES, digits=0),
     Column("latency_ns", "Latency ns", "", _NS),

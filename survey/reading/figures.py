@@ -19,7 +19,7 @@ _BOUND = re.compile(
     re.IGNORECASE,
 )
 _POWER_KIND = re.compile(r"\(?\b(dynamic|static|total)\b\)?", re.IGNORECASE)
-_REMARK = re.compile(r"\s*\(([^()]*)\)$")
+_REMARK = re.compile(r"\(([^()]*)\)$|@.*|(±|\+/-)\s*[\d.,]+%?")
 _PROVENANCES = {words_of(each): each for each in Provenance}
 _SIGNED = "mean_return", "regret", "gap", "max_autocorrelation", "max_cross_correlation"
 _NEED_A_UNIT = "mW", "nJ", "ns", "s", "um2"
@@ -70,11 +70,17 @@ def _value(text: str, heading: Heading, decimal: str | None) -> Value:
         columns = (column,)
     text = text.strip(" :")
     if found := _REMARK.search(text):
-        remark, text = found[1], text[: found.start()]
+        remark, text = found[1] or found[0].strip("()"), text.replace(found[0], "")
     if found := _BOUND.match(text):
         bound, text = "<>~"[(found.lastindex or 1) - 1], text[found.end() :]
 
     digits, unit = split_quantity(text)
+    if (
+        not unit
+        and remark
+        and any(c.unit and c.unit.exponent_of(remark) is not None for c in columns)
+    ):
+        unit, remark = remark, ""
     column, exponent = _column_for(unit, columns, heading.unit)
     number = scaled(parse_number(digits, decimal), exponent)
     if number < 0 and column.key not in _SIGNED:

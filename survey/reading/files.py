@@ -23,7 +23,7 @@ MAX_ROWS, MAX_COLUMNS, MAX_BYTES = 100_000, 500, 64 << 20
 _YAML_SUFFIXES = ".yaml", ".yml", ".json"
 _REMARK = re.compile(r"#(?!\d)|```")
 _RULE = re.compile(r"(:?-{2,}:?)*")  # under the header of a Markdown table
-_FOOTERS = "total", "grand total", "sum", "average"
+_FOOTER = re.compile(r"(grand )?total:?|sum|average|(source|notes?):.*", re.IGNORECASE)
 _FAULTS_SHOWN = 10
 
 
@@ -76,7 +76,7 @@ def _sheet_rows(path: Path, text: str) -> Iterator[Written]:
             cells = fitted(cells, len(header), delimiter, f"{path}, line {line}")
             if any(cell.casefold() != name for cell, name in zip(cells, folded, strict=True)):
                 rows[line] = cells
-    while len(rows) > 1 and words_of(rows[max(rows)][0]) in _FOOTERS:
+    while len(rows) > 1 and _FOOTER.fullmatch(rows[max(rows)][0]):
         rows.popitem()
     headings = map(read_heading, header)
     places = [
@@ -111,7 +111,9 @@ def _studies(path: Path, document: Any) -> list[Keyed]:
             f"{path}: has format version {quote(version)}, and this rlfabric reads "
             f"{FORMAT_VERSION}; upgrade rlfabric"
         )
-    if not all(isinstance(value, list | Keyed) for value in document.values()):
+    if any(_lists_rows(key, value) for key, value in document.items()):
+        document = {key: each for key, each in document.items() if not isinstance(each, str)}
+    elif not all(isinstance(value, Keyed) for value in document.values()):
         return [document]
     studies = []
     for key, value in document.items():
@@ -119,6 +121,11 @@ def _studies(path: Path, document: Any) -> list[Keyed]:
             value["name"] = key
         studies += _mappings(path, value)
     return studies
+
+
+def _lists_rows(key: str, value: Any) -> bool:
+    is_a_rows_own = words_of(key) in ("points", "sources", "claimed gains") or read_heading(key)
+    return isinstance(value, list) and not is_a_rows_own
 
 
 def _mappings(path: Path, value: Any) -> list[Keyed]:
@@ -150,9 +157,17 @@ def _cells(path: Path, line: int, row: dict[str, Any]) -> Iterator[tuple[str, st
             gains = _mappings(path, value)
             for name in ("gain", "baseline"):
                 yield name, " | ".join(text(key, each.get(name, "not stated")) for each in gains)
-        elif isinstance(value, Keyed):  # such as `resources: {lut: 1}` or `power: {total: 1 W}`
-            for name, each in value.items():
-                known = [n for n in (f"{key} {name}", name) if read_heading(n)]
-                yield known[0] if known else f"{key} {name}", text(name, each)
         else:
-            yield key, text(key, value)
+            yield from ((name, text(name, each)) for name, each in _flattened(key, value))
+
+
+def _flattened(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Of `resources: {lut: 1}`, `power: {total: 1 W}` or `ff: {value: 1, source: mine}`."""
+    if not isinstance(value, Keyed):
+        yield key, value
+        return
+    for name, each in value.items():
+        joined = key if name == "value" else f"{key} {name}"
+        yield from _flattened(
+            name if read_heading(name) and not read_heading(joined) else joined, each
+        )

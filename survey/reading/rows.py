@@ -20,6 +20,7 @@ MAX_TEXT = 2000
 _UNKNOWN = {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "n.a.", "#n/a", "na", "nan", "null"}
 _UNKNOWN |= {"none", "unknown", "not reported", "not stated", "nr", "tbd"}
 _GUARDED_FORMULA = re.compile(r"'(?=\s*[=+@-])")
+_PROCESS = re.compile(r"(asic|cmos).*\d ?nm|\d ?nm.*(asic|cmos)", re.IGNORECASE)
 _IDENTIFIERS = {
     "doi": (r"(?:(?:https?://)?(?:dx\.)?doi\.org/|doi:?\s*)?(10\.\d{4,9}/\S+)", "10.1109/X.1"),
     "arxiv": (
@@ -61,17 +62,17 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
     about: dict[tuple[str, str], tuple[str, str]] = {}
     for name, text in row.cells:
         heading, text = read_heading(name), _tidy(text)
-        is_name = heading and heading.columns and heading.columns[0].key == "name"
-        if not text or (text.casefold() in _UNKNOWN and not is_name):
+        key = heading.columns[0].key if heading and heading.columns else ""
+        if not text or (text.casefold() in _UNKNOWN and key != "name"):
             continue
         try:
             if len(text) > MAX_TEXT:
                 raise ValueError(f"is longer than the limit of {MAX_TEXT:,} characters")
-            if heading is None:
+            if heading is None or (key == "origin" and text not in CLASSES[key]):
                 notes.append(f"{_tidy(name)}: {text}" if name else text)
             elif heading.about:
-                for key in [column.key for column in heading.columns] or [""]:
-                    about[key, heading.about] = name, text
+                for subject in [column.key for column in heading.columns] or [""]:
+                    about[subject, heading.about] = name, text
             elif heading.columns[0].unit:
                 numbers.append((name, heading, text))
             else:
@@ -81,8 +82,8 @@ def read_row(row: Written, provenance: Provenance | None = None) -> Entry:
     if "name" not in labels and "title" not in labels:
         raise InputError(f"{row.where}: has no name; fill it in")
     labels = {"name": labels.get("title")} | labels | {"origin": "imported"}
-    if _lut_column(labels.get("device", "")):
-        labels.setdefault("platform", "fpga")
+    if platform := _platform_of(labels.get("device", "")):
+        labels.setdefault("platform", platform)
     figures = _figures(row, labels, numbers, about, provenance, notes)
     if notes:
         labels["notes"] = "; ".join([*filter(None, [labels.get("notes")]), *sorted(notes)])
@@ -113,15 +114,19 @@ def _set_label(labels: dict[str, Any], column: Column, text: str) -> None:
         if not (found := re.fullmatch(pattern, text, re.IGNORECASE)):
             raise ValueError(f"is not an identifier like {example}")
         value = found[1]
-    elif column.key == "platform" and _lut_column(text):  # tables often put the device here
-        value = "fpga"
+    elif column.key == "platform" and (platform := _platform_of(text)):
+        value = platform  # tables often put the device here
         labels.setdefault("device", text)
-    elif column.key in CLASSES and column.key != "origin":
+    elif column.key in CLASSES:
         value = class_named(column.key, text)
     if labels.setdefault(column.key, value) != value:
         if column.whole or column.key in (*CLASSES, *_IDENTIFIERS):
             raise ValueError(f"is a second `{column.key}`; keep one")
         labels[column.key] += f"; {value}"
+
+
+def _platform_of(device: str) -> str | None:
+    return "fpga" if _lut_column(device) else "ic" if _PROCESS.search(device) else None
 
 
 @lru_cache

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -19,6 +21,7 @@ from tests.survey.records import HOSTILE, RECORD, imported, known
         ("power", "37 mW", {"power_mw": 37}),
         ("Power (W)", "0.037", {"power_mw": 37}),
         ("Power (W)", "37 mW", {"power_mw": 37}),
+        ("Power (W)", "37 (mW)", {"power_mw": 37}),
         ("power,power_unit", "37000,uW", {"power_mw": 37}),
         ("Power (dynamic)", "37mW", {"dynamic_power_mw": 37}),
         ("totalPower [mW]", "37", {"total_power_mw": 37}),
@@ -41,6 +44,10 @@ from tests.survey.records import HOSTILE, RECORD, imported, known
         ("latency", "0.21 µs", {"latency_ns": 210}),
         ("energy", "5.8 mJ per inference", {"energy_per_inference_nj": 5.8e6}),
         ("ff", "\uff11\uff12", {"ff": 12}),
+        ("power", "37 ± 2 mW", {"power_mw": 37}),
+        ("power", "37 mW @ 100 MHz", {"power_mw": 37}),
+        ("BRAM (36K),DSP48,Freq. (MHz)", "1.5 (2%),3,50", {"bram": 1.5, "dsp": 3, "clock_mhz": 50}),
+        ("updates_per_second", "2e8/s", {"updates_per_second": 2e8}),
         ("gap,Return", "0.5%,-13", {"gap": 0.005, "mean_return": -13}),
         ("dsp,ff,bram,power", "0,n/a,-,", {"dsp": 0}),
         (
@@ -79,6 +86,7 @@ def test_a_european_sheet_with_a_title_comments_and_a_total(tmp_path):
         "- {name: no, lut4: 1.2k, arxiv: 2210.10000}",
         "designs:\n\t- Name: no\n\t  resources: {lut4: 1200}\n\t  arXiv: arXiv:2210.10000",
         "no: {lut4: 1.2e3, arxiv: 'https://arxiv.org/abs/2210.10000'}",
+        "by: us\nrows:\n- {name: no, arxiv: 2210.10000, figures: {lut4: {value: 1.2, unit: k}}}",
         "name: no\narxiv: 2210.10000\npoints: [{lut4: 1_200}]",
         '{"rows": [{"name": "no", "lut4": 1200, "ff": null, "arxiv": "2210.10000"}]}',
     ],
@@ -102,8 +110,8 @@ def test_each_figure_has_a_provenance_and_a_source(tmp_path):
 
 
 def test_an_unknown_column_is_kept_and_named(tmp_path):
-    [row] = imported(tmp_path, "name,powr\na,3 mW")
-    assert (row["notes"], known(row)) == ("powr: 3 mW", {})
+    [row] = imported(tmp_path, "name,powr,origin\na,3 mW,our lab")
+    assert (row["notes"], known(row)) == ("origin: our lab; powr: 3 mW", {})
     again = rlfabric.survey_import(tmp_path / "rows.csv", out=tmp_path)
     assert again["unknown_columns"] == {"powr": "power"}
 
@@ -180,7 +188,7 @@ def test_a_corrected_row_replaces_its_namesake_only_on_request(tmp_path):
 
 
 def test_an_exported_table_holds_nothing_new(tmp_path):
-    Database.within(tmp_path).add(RECORD)
+    Database.within(tmp_path).add(replace(RECORD, labels={"platform": "fpga"}))
     [row] = imported(tmp_path, yaml.safe_dump([{"name": HOSTILE, "ff": "~3"}]), "rows.yaml")
     assert row["name"] == HOSTILE
     assert imported(tmp_path, rlfabric.survey_table(format="csv", out=tmp_path)["table"]) == [row]

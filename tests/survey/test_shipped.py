@@ -14,7 +14,8 @@ def test_every_study_is_classified_and_every_figure_has_a_source():
     for entry in literature():
         assert {"family", "abstraction", "source"} <= entry.labels.keys() <= COLUMNS.keys()
         for figure in entry.figures.values():
-            assert figure.provenance == "published"
+            is_derived = "over updates_per_second" in figure.source
+            assert figure.provenance == ("estimated" if is_derived else "published")
             assert entry.labels["source"] in figure.source
 
 
