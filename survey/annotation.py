@@ -9,11 +9,11 @@ from matplotlib.transforms import Bbox
 
 from rlfabric.survey.table import one_line
 
+# A front runs off to the right of its points, so the places above them come first.
 _PLACES = (
-    *((5, 0, "left", "center"), (-5, 0, "right", "center")),
-    *((0, 4, "center", "bottom"), (0, -4, "center", "top")),
-    *((3, 3, "left", "bottom"), (3, -3, "left", "top")),
-    *((-3, 3, "right", "bottom"), (-3, -3, "right", "top")),
+    *((0, 4, "center", "bottom"), (3, 3, "left", "bottom"), (-5, 0, "right", "center")),
+    *((3, -3, "left", "top"), (0, -4, "center", "top"), (-3, 3, "right", "bottom")),
+    *((5, 0, "left", "center"), (-3, -3, "right", "top")),
 )
 _MOST_TRIED, _LONGEST = 40, 26
 
@@ -41,7 +41,7 @@ def name_points(axes: Axes, points: Iterable[tuple[float, float, str]]) -> None:
             if (
                 axes.bbox.count_contains(box.corners()) == 4
                 and not box.padded(2 * point).count_contains(markers)
-                and not any(box.overlaps(other) for other, _ in taken)
+                and not any(box.padded(point).overlaps(other) for other, _ in taken)
             ):
                 taken.append((box, name))
                 break

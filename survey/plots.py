@@ -57,9 +57,15 @@ class _Panel:
     rows: list[Row]
 
 
+def has_rate(row: Row, rate: str) -> bool:
+    """Our lattices and generators call their steps updates too, but they learn nothing."""
+    is_source = row["design_id"] and row["family"] in ("entropy-source", "other")
+    return bool(row[rate]) and not (is_source and rate == "updates_per_second")
+
+
 def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | None:
     """None if no row has that rate. Each family has its own front, as their updates differ."""
-    if not (rows := [row for row in rows if row[rate]]):
+    if not (rows := [row for row in rows if has_rate(row, rate)]):
         return None
     labels = PANELS[against]
     panels = [_Panel(key, text, [row for row in rows if row[key]]) for key, text in labels.items()]
@@ -71,7 +77,7 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
     widths = [_width(panel) for panel in panels]
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
     grid[0].set(
-        yscale="log", ylabel=f"{THROUGHPUTS[rate]}\n{_provenances(rows, rate)}", ymargin=0.1
+        yscale="log", ylabel=f"{THROUGHPUTS[rate]}\n{_provenances(rows, rate)}", ymargin=0.12
     )
     _tick_logarithms(grid[0].yaxis, [row[rate] for row in rows])
     named = [_draw(axes, panel, rate) for axes, panel in zip(grid, panels, strict=True)]
@@ -84,7 +90,7 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
 
 
 def _width(panel: _Panel) -> float:
-    return 0.8 if panel.key is None else 1.6 if len(panel.rows) <= 2 else 3.5
+    return 0.8 if panel.key is None else 2 if len(panel.rows) <= 2 else 3.5
 
 
 def _provenances(rows: Sequence[Row], key: str) -> str:
@@ -122,7 +128,7 @@ def _draw(axes: Axes, panel: _Panel, rate: str) -> list[tuple[float, float, str]
         axes.set_xlim(min(xs) - 1.5, max(xs) + 1.5)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     else:
-        axes.set(xscale="log", xlim=(min(xs) / 2, max(xs) * 3))
+        axes.set(xscale="log", xlim=(min(xs) / 2.5, max(xs) * 3))
         _tick_logarithms(axes.xaxis, [min(xs) / 2, max(xs) * 3])
 
     families: dict[str | None, list[Row]] = defaultdict(list)

@@ -56,7 +56,7 @@ def survey_plot(
 ) -> dict[str, Any]:
     """Draw throughput against area, power and year, and the map of families by platform."""
     from rlfabric.ground.pictures import FORMATS, save_figure
-    from rlfabric.survey.plots import PANELS, THROUGHPUTS, family_map, throughput_plot
+    from rlfabric.survey.plots import PANELS, THROUGHPUTS, family_map, has_rate, throughput_plot
     from rlfabric.survey.style import paper_style
 
     folder, forms = output_folder(out) / _FOLDER, names_in(format)
@@ -74,7 +74,7 @@ def survey_plot(
             for form in forms
             if figure
         }
-    drawn = sum(bool(row[throughput]) for row in rows)
+    drawn = sum(has_rate(row, throughput) for row in rows)
     return {"files": files, "throughput": throughput, "drawn": drawn, "left_out": len(rows) - drawn}
 
 

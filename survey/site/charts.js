@@ -27,7 +27,7 @@ function frontOf(points) {
 }
 
 function scatter(rows, xKey, yKey, choose) {
-  const known = rows.filter((row) => row.values[xKey] > 0 && row.values[yKey] > 0);
+  const known = rows.filter((row) => row.values[xKey] > 0 && row.rates.includes(yKey));
   if (!known.length) return [html("figcaption", {}, "No row here has both figures.")];
   const xOf = (row) => row.values[xKey] * columns.get(xKey).scale;
   const across = axis(known.map(xOf), xKey === "year", LEFT, WIDTH - 15);

@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from rlfabric.survey.columns import COLUMNS, SETS
 from rlfabric.survey.entry import Row
 from rlfabric.survey.formats import link_of
-from rlfabric.survey.plots import FAMILY_COLOURS, PANELS, THROUGHPUTS
+from rlfabric.survey.plots import FAMILY_COLOURS, PANELS, THROUGHPUTS, has_rate
 from rlfabric.survey.table import MARKS, SECOND_HAND_NOTE, Table
 
 
@@ -55,4 +55,11 @@ def _packed(table: Table, row: Row) -> dict[str, Any]:
         if key in row["provenance"]
     }
     name = table.cell(row, COLUMNS["name"]).text
-    return {"name": name, "values": values, "figures": figures, "link": link_of(row)}
+    rates = [rate for rate in THROUGHPUTS if has_rate(row, rate)]
+    return {
+        "name": name,
+        "rates": rates,
+        "values": values,
+        "figures": figures,
+        "link": link_of(row),
+    }

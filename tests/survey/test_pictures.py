@@ -20,6 +20,7 @@ ROWS = [
     {"name": "beaten", "family": "deep", "lut4": 500, "updates_per_second": "2M"},
     {"name": "fast", "family": "deep", "lut4": 300, "updates_per_second": "9M"},
     {"name": "other", "family": "bandit", "lut6": 50, "updates_per_second": "20M"},
+    {"name": "words", "family": "other", "design_id": "a", "lut4": 1, "updates_per_second": "1G"},
     {"name": "infers", "family": "deep", "lut4": 10, "inferences_per_second": "1G"},
     {"name": f"{HOSTILE}<img src=x>$^$", "family": "bandit", "updates_per_second": "3M"},
 ]
@@ -48,7 +49,7 @@ def test_unlike_figures_share_no_axis_and_no_front(rows):
 
 
 def test_the_map_counts_a_design_once(rows):
-    assert [text.get_text() for text in family_map(rows + rows).axes[0].texts] == ["+4", "+2"]
+    assert [text.get_text() for text in family_map(rows + rows).axes[0].texts] == ["+4", "+2", "+1"]
 
 
 @pytest.mark.slow
@@ -75,6 +76,6 @@ def test_the_page_filters_sorts_and_plots_in_a_browser(tmp_path, rows):
     command = BROWSER, *options, f"--user-data-dir={tmp_path / 'profile'}", address
     shown = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     *names, hostile = re.findall(r"<td><button>(.*?)</button>", shown)
-    assert names == ["beaten", "fast", "small", "other"]
+    assert names == ["beaten", "fast", "small", "words", "other"]
     assert "&lt;img src=x&gt;" in hostile and "<img" not in shown
     assert shown.count('<circle class="point"') == 3
