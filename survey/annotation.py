@@ -1,48 +1,67 @@
 """Names beside points, where they cover nothing."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from rlfabric.survey.table import one_line
 
-# A front runs off to the right of its points, so the places above them come first.
 _PLACES = (
-    *((0, 4, "center", "bottom"), (3, 3, "left", "bottom"), (-5, 0, "right", "center")),
-    *((3, -3, "left", "top"), (0, -4, "center", "top"), (-3, 3, "right", "bottom")),
-    *((5, 0, "left", "center"), (-3, -3, "right", "top")),
+    *((0, 4, "center", "bottom"), (4, 0, "left", "center"), (-4, 0, "right", "center")),
+    *((2, 2, "left", "bottom"), (2, -2, "left", "top"), (0, -4, "center", "top")),
+    *((-2, 2, "right", "bottom"), (-2, -2, "right", "top")),
 )
-_MOST_TRIED, _LONGEST = 40, 26
+_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.3, "alpha": 0.85}
+_MOST_TRIED, _LONGEST = 30, 26
+
+
+class Name(NamedTuple):
+    x: float
+    y: float
+    text: str
+    colour: str
 
 
 def short_name(name: str) -> str:
     return one_line(name if len(name) <= _LONGEST else name[: _LONGEST - 1] + "…")
 
 
-def name_points(axes: Axes, points: Iterable[tuple[float, float, str]]) -> None:
+def name_points(axes: Axes, names: Iterable[Name]) -> None:
     """In order, once the layout is settled. A name that finds no room is left out."""
     drawn = np.concatenate([np.asarray(each.get_offsets()) for each in axes.collections])
-    markers, taken = axes.transData.transform(drawn), list[tuple[Bbox, str]]()
-    point = axes.figure.dpi / 72
-    for x, y, name in islice(dict.fromkeys(points), _MOST_TRIED):
-        here = axes.transData.transform((x, y))
-        if any(name == other and box.padded(25 * point).contains(*here) for box, other in taken):
+    markers, point = axes.transData.transform(drawn), axes.figure.dpi / 72
+    fronts = [axes.transData.transform_path(line.get_path()) for line in axes.lines]
+    taken: list[tuple[Bbox, str]] = []
+
+    def is_free(box: Bbox, crosses_fronts: bool) -> bool:
+        return (
+            axes.bbox.count_contains(box.corners()) == 4
+            and not box.padded(1.5 * point).count_contains(markers)
+            and not any(box.padded(point).overlaps(other) for other, _ in taken)
+            and (crosses_fronts or not any(f.intersects_bbox(box, filled=False) for f in fronts))
+        )
+
+    for name in islice(dict.fromkeys(names), _MOST_TRIED):
+        here = axes.transData.transform((name.x, name.y))
+        if any(text == name.text and box.padded(15 * point).contains(*here) for box, text in taken):
             continue
-        text = short_name(name)
-        for right, up, across, down in _PLACES:
-            label = axes.annotate(
-                text, (x, y), (right, up), textcoords="offset points", ha=across, va=down
-            )
-            label.set(fontsize=6, parse_math=False, in_layout=False)
-            box = label.get_window_extent()
-            if (
-                axes.bbox.count_contains(box.corners()) == 4
-                and not box.padded(2 * point).count_contains(markers)
-                and not any(box.padded(point).overlaps(other) for other, _ in taken)
-            ):
-                taken.append((box, name))
+        label = _label(axes, name)
+        for crosses_fronts, (right, up, across, down) in product((False, True), _PLACES):
+            label.set(position=(right, up), horizontalalignment=across, verticalalignment=down)
+            if is_free(box := label.get_window_extent(), crosses_fronts):
+                taken.append((box, name.text))
                 break
+        else:
             label.remove()
+
+
+def _label(axes: Axes, name: Name) -> Annotation:
+    label = axes.annotate(name.text, (name.x, name.y), (0, 0), textcoords="offset points")
+    label.set(fontsize=6, color=name.colour, bbox=_BACKING, parse_math=False, in_layout=False)
+    label.set_zorder(0.95)  # over the fronts, and under the points
+    return label

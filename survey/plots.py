@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from rlfabric.survey.annotation import name_points, short_name
+from rlfabric.survey.annotation import Name, name_points, short_name
 from rlfabric.survey.classes import CLASSES
 from rlfabric.survey.columns import COLUMNS
 from rlfabric.survey.entry import Row
@@ -34,7 +34,7 @@ PANELS = {
     "power": {
         "dynamic_power_mw": "Dynamic power, mW",
         "total_power_mw": "Total power, mW",
-        "power_mw": "Power of unstated kind, mW",
+        "power_mw": "Unstated kind, mW",
     },
     "year": {"year": "Year"},
 }
@@ -70,10 +70,10 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
     labels = PANELS[against]
     panels = [_Panel(key, text, [row for row in rows if row[key]]) for key, text in labels.items()]
     panels.append(
-        _Panel(None, "Not stated", [r for r in rows if not any(r[key] for key in labels)])
+        _Panel(None, "Not\nstated", [r for r in rows if not any(r[key] for key in labels)])
     )
     panels = [panel for panel in panels if panel.rows]
-    figure = Figure(figsize=(PAGE_WIDTH, 3.3))
+    figure = Figure(figsize=(PAGE_WIDTH, 3.8))
     widths = [_width(panel) for panel in panels]
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
     grid[0].set(
@@ -107,7 +107,7 @@ def _tick_logarithms(axis: Any, values: Sequence[float]) -> None:
     axis.set_major_formatter(lambda value, _: engineering(value) if value >= 1 else f"{value:g}")
 
 
-def _draw(axes: Axes, panel: _Panel, rate: str) -> list[tuple[float, float, str]]:
+def _draw(axes: Axes, panel: _Panel, rate: str) -> list[Name]:
     """Returns the points that deserve their names."""
     key, names = panel.key, dict.fromkeys(row["name"] for row in panel.rows)
     slots = {name: slot for slot, name in enumerate(names)}
@@ -152,7 +152,16 @@ def _draw(axes: Axes, panel: _Panel, rate: str) -> list[tuple[float, float, str]
         return []
     # After the fronts come the others, fastest first, for as long as there is room.
     others = sorted(panel.rows, key=lambda row: -row[rate]) if len(panel.rows) < _CROWDED else []
-    return [(x_of(row), row[rate], row["name"]) for row in (*best, *others)]
+    return [
+        Name(x_of(row), row[rate], _title(row), FAMILY_COLOURS[row["family"] or "other"])
+        for row in (*best, *others)
+    ]
+
+
+def _title(row: Row) -> str:
+    """With what would make the comparison unfair if it went unsaid."""
+    lanes = f", {row['lanes']} lanes" if (row["lanes"] or 1) > 1 else ""
+    return short_name(row["name"]) + lanes + (", IC" if row["platform"] == "ic" else "")
 
 
 def _legend(rows: Sequence[Row]) -> list[Line2D]:

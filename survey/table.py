@@ -94,6 +94,8 @@ class Table:
         if marked:
             marks = ", ".join(f"{mark} {how}" for how, mark in MARKS.items() if how in marked)
             parts.append(f"Marks: {marks}.")
+        if any(Provenance.PRE_LAYOUT in found for found in self._provenances.values()):
+            parts.append("Pre-layout figures leave out RAM, wires and the clock tree.")
         untimed = sorted({one_line(kind) for row in self.rows for kind in row["untimed"] or ()})
         if untimed and COLUMNS["fmax_mhz"] in self.columns:
             cells = ", ".join(untimed)

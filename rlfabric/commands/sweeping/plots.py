@@ -17,7 +17,7 @@ from rlfabric.commands.sweeping.measures import AREA, ENERGY, GAP, SPEED, Measur
 from rlfabric.ground.files import slug
 from rlfabric.ground.pictures import save_figure
 from rlfabric.models.layout import Array
-from rlfabric.survey.annotation import name_points
+from rlfabric.survey.annotation import Name, name_points, short_name
 from rlfabric.survey.pareto import front
 from rlfabric.survey.style import COLOURS, MARKERS, PAGE_WIDTH, paper_style
 
@@ -60,7 +60,7 @@ def tradeoffs(rows: Rows, measures: Sequence[Measure]) -> Figure:
     return figure
 
 
-def _tradeoff(axes: Axes, rows: Rows, x: Measure, y: Measure) -> list[tuple[float, float, str]]:
+def _tradeoff(axes: Axes, rows: Rows, x: Measure, y: Measure) -> list[Name]:
     """Each board has its own front, since their cells are not alike. Returns the points to name."""
     _label(axes, y, rows)
     axes.set_xlabel(_heading(x, rows))
@@ -76,7 +76,8 @@ def _tradeoff(axes: Axes, rows: Rows, x: Measure, y: Measure) -> list[tuple[floa
         axes.scatter(across, up, facecolors="white", linewidths=0.9, zorder=2, **look)
         axes.plot(across[best], up[best], drawstyle="steps-post", label=board, zorder=3, **look)
         for at in [*best, *(range(len(known)) if len(rows) <= _MAX_NAMED else ())]:
-            names.append((across[at], up[at], ", ".join(map(shown, known[at]["values"].values()))))
+            text = short_name(", ".join(map(shown, known[at]["values"].values())))
+            names.append(Name(across[at], up[at], text, look["color"]))
     return names
 
 
