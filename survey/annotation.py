@@ -1,11 +1,12 @@
 """Names beside points, where they cover nothing."""
 
 from collections.abc import Iterable
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
@@ -35,15 +36,17 @@ def name_points(axes: Axes, names: Iterable[Name]) -> None:
     """In order, once the layout is settled. A name that finds no room is left out."""
     drawn = np.concatenate([np.asarray(each.get_offsets()) for each in axes.collections])
     markers, point = axes.transData.transform(drawn), axes.figure.dpi / 72
-    fronts = [axes.transData.transform_path(line.get_path()) for line in axes.lines]
+    ranges = (each.get_paths() for each in axes.collections if isinstance(each, LineCollection))
+    paths = chain((line.get_path() for line in axes.lines), *ranges)
+    lines = [axes.transData.transform_path(path) for path in paths]
     taken: list[tuple[Bbox, str]] = []
 
-    def is_free(box: Bbox, crosses_fronts: bool) -> bool:
+    def is_free(box: Bbox, may_cross: bool) -> bool:
         return (
             axes.bbox.count_contains(box.corners()) == 4
             and not box.padded(1.5 * point).count_contains(markers)
             and not any(box.padded(point).overlaps(other) for other, _ in taken)
-            and (crosses_fronts or not any(f.intersects_bbox(box, filled=False) for f in fronts))
+            and (may_cross or not any(each.intersects_bbox(box, filled=False) for each in lines))
         )
 
     for name in islice(dict.fromkeys(names), _MOST_TRIED):
@@ -51,9 +54,9 @@ def name_points(axes: Axes, names: Iterable[Name]) -> None:
         if any(text == name.text and box.padded(15 * point).contains(*here) for box, text in taken):
             continue
         label = _label(axes, name)
-        for crosses_fronts, (right, up, across, down) in product((False, True), _PLACES):
+        for may_cross, (right, up, across, down) in product((False, True), _PLACES):
             label.set(position=(right, up), horizontalalignment=across, verticalalignment=down)
-            if is_free(box := label.get_window_extent(), crosses_fronts):
+            if is_free(box := label.get_window_extent(), may_cross):
                 taken.append((box, name.text))
                 break
         else:
