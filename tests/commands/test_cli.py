@@ -48,13 +48,13 @@ def test_the_main_job(cli, tmp_path):
         == built["design_id"]
     )
 
-    built = "--where", "origin=built", "--out", "my results"
-    [row] = cli("survey", "table", *built, "--json")[1]["rows"]
+    ours = "--where", "origin=built", "--out", "my results"
+    [row] = cli("survey", "table", *ours, "--json")[1]["rows"]
     assert (row["lut"], row["gap"], row["seed"]) == (built["lut"], trained["gap"], 1)
     assert row["provenance"]["fmax_mhz"] == "post-route"
     assert row["provenance"]["latency_cycles"] == "simulated"
     assert {"yosys", "nextpnr-ice40", "amaranth"} <= row["tools"].keys()
-    assert "FrozenLake8x8-v1" in cli("survey", "table", *built)[1]
+    assert "FrozenLake8x8-v1" in cli("survey", "table", *ours)[1]
 
 
 @pytest.mark.xdist_group("builds")
