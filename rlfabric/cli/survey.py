@@ -18,7 +18,10 @@ Where = Annotated[
     Option(metavar="TEST", help="Such as family=bandit, name~lake or 'lut4<5k'. May be repeated."),
 ]
 _SETS = "summary, classes, hardware, power, quality, gains, entropy, sources and all"
-_BESIDE_A_RUN = "name,algorithm,origin,device,lut4,ff,bram,dsp,clock_mhz,updates_per_second,dynamic_power_mw,gap"
+_BESIDE_A_RUN = (
+    "name,algorithm,origin,device,lut4,ff,bram,dsp,clock_mhz,updates_per_second,"
+    "dynamic_power_mw,gap"
+)
 _RIVALS = 3
 
 
