@@ -80,7 +80,7 @@ def entropy(
         mismatch_ps = within("--mismatch", mismatch_ps, 0, 1000)
         skew_ps = within("--skew", skew_ps, -200, 200)
         rng = np.random.default_rng(design.config.seed)
-        if board:
+        if board is not None:
             Database.within(folder).check()
             target = load_board(board)
             routed = build_bitstream(design.core(physical=True), target, clock_mhz=clock_mhz)
