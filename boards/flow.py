@@ -27,6 +27,8 @@ from rlfabric.models.config import Config
 PLACER_SEEDS = 3
 LARGE_FLIP_FLOPS = 12_000  # of a lattice. Elsewhere the default placer gives a faster clock
 SDF, _SITES = "delays.sdf", "sites.json"
+# With this warning Yosys has dropped a multiplier, and would still exit with 0.
+REFUSE_CONFLICTS = 'logger -werror "Driver-driver conflict"'
 _NEARLY_FULL = 0.9
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
@@ -140,8 +142,7 @@ def achieved_mhz(report: dict[str, Any], clock_mhz: float) -> float:
 def _synthesise(files: dict[str, str], board: Board) -> Path:
     placer = board.family.placer
     script = [
-        # With this warning Yosys has dropped a multiplier, and would still exit with 0.
-        'logger -werror "Driver-driver conflict"',
+        REFUSE_CONFLICTS,
         f"read_rtlil {NAME}.il",
         f"{board.chip.synthesis} -top {NAME}",
         "tee -q -o cells.json stat -json",

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
-from rlfabric.survey.table import one_line
+from rlfabric.ground.files import one_line
 
 _PLACES = (
     *((0, 4, "center", "bottom"), (4, 0, "left", "center"), (-4, 0, "right", "center")),

@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from rlfabric.ground.cache import digest
+from rlfabric.ground.files import one_line
 from rlfabric.survey.columns import Column
 from rlfabric.survey.entry import Row
-from rlfabric.survey.table import Table, one_line
+from rlfabric.survey.table import Table
 
 _ROWS_ON_A_PAGE, _WRAPPED_PAST = 40, 40
 _GREEK = (

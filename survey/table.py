@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from rlfabric.ground.figure import Provenance
+from rlfabric.ground.files import one_line
 from rlfabric.survey.columns import COLUMNS, SETS, Column, column_named
 from rlfabric.survey.entry import Row
 from rlfabric.survey.query import Names, names_in
@@ -103,11 +104,6 @@ class Table:
         if COLUMNS["name"] in self.columns and any(r["basis"] in _NOT_THE_PAPER for r in self.rows):
             parts.append(SECOND_HAND_NOTE)
         return " ".join(parts)
-
-
-def one_line(text: str) -> str:
-    """With no control character, which a terminal would obey."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def rounded(value: float, column: Column) -> str:

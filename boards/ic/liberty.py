@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rlfabric.boards.ic.syntax import Group, evaluate, parse
 from rlfabric.ground.errors import InputError, quote
-from rlfabric.ground.files import read_text
+from rlfabric.ground.files import one_line, read_text
 
 MAX_BYTES = 256 << 20
 _MAX_INPUTS = 6
@@ -117,7 +117,7 @@ def _library(text: str) -> Library:
             f"has no {missing} with an area and without `dont_use`; "
             "if the library comes in several files, put their cells in one"
         )
-    name = " ".join("".join(c if c.isprintable() else " " for c in library.name).split())
+    name = " ".join(one_line(library.name).split())
     return Library(
         name[:100] or "library",
         cells,

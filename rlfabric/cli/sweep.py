@@ -64,7 +64,7 @@ def sweep(
 
 def summary(result: Result) -> str:
     from rlfabric.commands.sweeping.measures import measures_of
-    from rlfabric.survey.table import one_line
+    from rlfabric.ground.files import one_line
 
     rows, measures = result["points"], measures_of(result["points"])
     titles = [one_line(", ".join(filter(None, [row["config"], row["board"]]))) for row in rows]

@@ -51,12 +51,7 @@ def activity_of(design: Design, board: Board) -> Activity:
         activity = Activity(
             toggles=dict(zip(outputs, toggles, strict=False)),
             accesses=dict(zip(ports, high[len(outputs) :], strict=True)),
-            workload={
-                "inputs": stretch.inputs,
-                "first_step": stretch.first_step,
-                "updates": stretch.updates,
-                "cycles": counts.cycles,
-            },
+            workload=stretch.workload,
         )
         (folder / "activity.json").write_text(json.dumps(asdict(activity)))
 

@@ -77,12 +77,7 @@ def _activity(design: Design, whole: CellNetlist) -> tuple[dict[str, CellPower],
         toggles = (stretch.counts.toggles / stretch.updates).tolist()
         activity = {
             "toggles": dict(zip(outputs, toggles, strict=True)),
-            "workload": {
-                "inputs": stretch.inputs,
-                "first_step": stretch.first_step,
-                "updates": stretch.updates,
-                "cycles": stretch.counts.cycles,
-            },
+            "workload": stretch.workload,
         }
         (folder / "activity.json").write_text(json.dumps(activity))
 

@@ -35,6 +35,16 @@ class Stretch:
     first_step: int
     inputs: str  # where each step's input came from
 
+    @property
+    def workload(self) -> dict[str, int | str]:
+        """As a result reports it."""
+        return {
+            "inputs": self.inputs,
+            "first_step": self.first_step,
+            "updates": self.updates,
+            "cycles": self.counts.cycles,
+        }
+
 
 @dataclass(frozen=True)
 class _Rehearsal:

@@ -107,6 +107,11 @@ def output_file(path: str | Path) -> Path:
     return output_folder(file.parent) / file.name
 
 
+def one_line(text: str) -> str:
+    """With no control character, which a terminal would obey."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
 def slug(name: str) -> str:
     """A user's name reduced to what is safe in one component of a path."""
     return re.sub(r"[^A-Za-z0-9_]+", "-", name)[:48].strip("-") or "design"

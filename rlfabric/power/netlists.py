@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rlfabric.boards import yowasp
 from rlfabric.boards.board import Board
+from rlfabric.boards.flow import REFUSE_CONFLICTS
 from rlfabric.ground.cache import cached
 from rlfabric.ground.progress import task
 from rlfabric.hdl.core import Core
@@ -26,7 +27,7 @@ def synthesised_core(core: Core, board: Board) -> Path:
     """Yosys's JSON of a core with ports for its bus and its streams."""
     design = to_rtlil(Fixture(core), platform=board.family)
     script = [
-        'logger -werror "Driver-driver conflict"',
+        REFUSE_CONFLICTS,
         "read_rtlil core.il",
         f"{board.chip.synthesis} -top {TOP}",
         "write_json core.json",
