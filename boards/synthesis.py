@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rlfabric.boards import tighten, yowasp
-from rlfabric.boards.devices import CUT_SUFFIX, Device
+from rlfabric.boards.devices import CUT_SUFFIX, CUT_WIRES, Device
 from rlfabric.boards.tighten.graph import Graph, Net
-from rlfabric.hdl import relay
+from rlfabric.ground.errors import ToolError
+from rlfabric.hdl import fabric, relay
 
 CELL_COUNTS = "cells.json"
 # With this warning Yosys has dropped a multiplier, and would still exit with 0.
@@ -17,23 +18,52 @@ REFUSE_CONFLICTS = 'logger -werror "Driver-driver conflict"'
 
 def recipe(top: str, device: Device) -> list[str]:
     """All that decides the netlist, but for the design."""
-    return [_script(top, device), yowasp.version("yosys"), *tighten.sources()]
+    return [*_scripts(top, device), yowasp.version("yosys"), *tighten.sources()]
 
 
 def synthesise(top: str, device: Device, folder: Path) -> None:
     """From the folder's `top`.il, make `top`.json, yosys.log and the counts of cells by type."""
     yowasp.prepare("yosys")
-    (folder / f"{top}.ys").write_text(_script(top, device))
-    yowasp.run("yosys", ["-q", "-l", "yosys.log", f"{top}.ys"], folder=folder)
     netlist = folder / f"{top}.json"
-    design = json.loads(netlist.read_text())
-    module = design["modules"][top]
-    _mend_cuts(module)
+    for script in _scripts(top, device):
+        _run_yosys(script, top, folder)
+        design = json.loads(netlist.read_text())
+        module = design["modules"][top]
+        _mend_cuts(module)
+        if not (undriven := _undriven(module)):
+            break
+    else:
+        raise ToolError(f"in Yosys's netlist, nothing drives {', '.join(undriven[:3])}")
     for tightened in device.family.passes:
         tightened(Graph(module))
     netlist.write_text(json.dumps(design))
     counts = Counter(cell["type"] for cell in module["cells"].values())
     (folder / CELL_COUNTS).write_text(json.dumps(counts))
+
+
+def _run_yosys(script: str, top: str, folder: Path) -> None:
+    (folder / f"{top}.ys").write_text(script)
+    log = folder / "yosys.log"
+    try:
+        yowasp.run("yosys", ["-q", "-l", log.name, f"{top}.ys"], folder=folder)
+    except ToolError as error:
+        # After ABC has run, YoWASP prints nothing more, and only the log has the cause.
+        lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+        causes = [line for line in lines if line.startswith("ERROR") and line not in str(error)]
+        raise ToolError("\n".join([str(error), *causes])) from None
+
+
+def _undriven(module: dict[str, Any]) -> list[str]:
+    """The names of nets that are read and not driven, which nextpnr would accept."""
+    read: set[Net] = set()
+    driven: set[Net] = set()
+    for port in module["ports"].values():
+        (read if port["direction"] == "output" else driven).update(port["bits"])
+    for cell in module["cells"].values():
+        for name, nets in cell["connections"].items():
+            (read if cell["port_directions"][name] == "input" else driven).update(nets)
+    floating = {net for net in read - driven if isinstance(net, int)}
+    return [name for name, wire in module["netnames"].items() if floating & set(wire["bits"])]
 
 
 def _mend_cuts(module: dict[str, Any]) -> None:
@@ -55,7 +85,12 @@ def _mend_cuts(module: dict[str, Any]) -> None:
     Graph(module).sweep()
 
 
-def _script(top: str, device: Device) -> str:
+def _scripts(top: str, device: Device) -> list[str]:
+    """The second is for a design of which the first loses a driver.
+
+    That can happen to a net that is on two wires, of which one is cut. Buffers part the wires,
+    and cost a few LUTs.
+    """
     commands = [
         REFUSE_CONFLICTS,
         f"read_rtlil {top}.il",
@@ -66,4 +101,5 @@ def _script(top: str, device: Device) -> str:
         "opt_clean",
         f"write_json {top}.json",
     ]
-    return "\n".join(commands) + "\n"
+    script = "\n".join(commands) + "\n"
+    return [script, script.replace(CUT_WIRES, f"insbuf a:{fabric.CUT}; {CUT_WIRES}")]

@@ -16,11 +16,6 @@ _LUT_RAM_DEPTH, _MOST_LUT_RAM_BITS = 16, 512
 _TILE_BITS = 16  # iCE40's multiplier, the narrowest of the families
 
 
-def takes_a_block(*, width: int, depth: int) -> bool:
-    """Whether a `Ram` with `prefer_block` is a block RAM on every family."""
-    return depth > _LUT_RAM_DEPTH and width * depth > _MOST_LUT_RAM_BITS
-
-
 class Ram(wiring.Component):
     """A read port and a write port. `read_data` follows `read_address` by two cycles.
 

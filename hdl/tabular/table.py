@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from rlfabric.hdl.fabric import equal, kept
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, delayed
-from rlfabric.hdl.primitives import Ram, takes_a_block
+from rlfabric.hdl.primitives import Ram
 from rlfabric.hdl.storage import host_port
 from rlfabric.hdl.tabular.change import Change
 from rlfabric.models.layout import FLAG, Bits, index_bits
@@ -100,15 +100,11 @@ class QTable(ValueTable):
     def _banks(
         self, m: Module, state: Value, written: Value, written_state: Value
     ) -> Iterator[Value]:
-        """A row's values. Two of them share a block RAM, since that fills its widest word.
-
-        Not in a small table: with two 19-bit parts, its ECP5 netlist diverges from the model.
-        """
+        """A row's values. Two of them share a RAM, since that fills a block's widest word."""
         width, newest = self._width, delayed(m, self.value, Ram.LATENCY)
         clash = delayed(m, equal(m, state, written_state))
-        parts = 2 if takes_a_block(width=2 * width, depth=self._states) else 1
-        for first in range(0, self._actions, parts):
-            writes = written[first : first + parts]
+        for first in range(0, self._actions, 2):
+            writes = written[first : first + 2]
             bank = Ram(width=width, depth=self._states, parts=len(writes), prefer_block=True)
             m.submodules += bank
             m.d.comb += [

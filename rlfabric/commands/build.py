@@ -17,7 +17,7 @@ from rlfabric.commands.power import POWER_FIGURES, estimate_power
 from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
 from rlfabric.designs.fitting import with_one_lane_fewer
-from rlfabric.ground.errors import CheckError, InputError, RlfabricError
+from rlfabric.ground.errors import CheckError, InputError, NetlistError, RlfabricError
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.ground.files import output_folder, slug, user_path, write_atomically
 from rlfabric.ground.progress import notify
@@ -152,6 +152,7 @@ def build_and_record(
     """`quality` is what is known of how well the design learns.
 
     If `power` cannot be estimated, the build is kept without it, and `power_error` says why.
+    But a netlist that is then seen to differ from its model is neither kept nor recorded.
     """
     board = target.board
     design, core, routed = route(design, target)
@@ -165,6 +166,9 @@ def build_and_record(
         try:
             estimates, account = estimate_power(design, board, routed, figures, coefficients)
             figures |= estimates
+        except NetlistError:
+            bitstream.unlink()
+            raise
         except RlfabricError as error:
             notify(f"Power could not be estimated: {error}")
             failure = str(error)

@@ -13,7 +13,7 @@ from rlfabric.backends import VerilatorBackend
 from rlfabric.commands.stepping import advance, hosts_of
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
-from rlfabric.ground.errors import CheckError
+from rlfabric.ground.errors import NetlistError
 from rlfabric.ground.progress import task
 from rlfabric.hdl.core import Core
 from rlfabric.models.config import State
@@ -58,7 +58,7 @@ class _Rehearsal:
 def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[str]) -> Stretch:
     """`verilog` is a netlist of the `Fixture` of `core`, which is physical and has one lane.
 
-    Raises `CheckError` unless it takes the steps in that time, and ends as the model does.
+    Raises `NetlistError` unless it takes the steps in that time, and ends as the model does.
     """
     config = design.config
     steps = max(_LEAST_STEPS, _LEAST_CYCLES // core.interval)
@@ -115,11 +115,11 @@ def _check(design: Design, gateware: VerilatorBackend, rehearsal: _Rehearsal, st
     # To read `steps` stops the lane, so this is the count as the stretch ended.
     taken = int(gateware.read("steps", 0)) - int(rehearsal.before["steps"])
     if taken != steps:
-        raise CheckError(f"the netlist took {taken:,} steps in the time for {steps:,}")
+        raise NetlistError(f"the netlist took {taken:,} steps in the time for {steps:,}")
     if config.lattice:
         return  # its bits are not those of the model's stand-in
     for field in config.registers.state:
         if field.depth <= _MOST_ENTRIES_COMPARED and field.name not in config.preloaded():
             seen = gateware.read(field.name, 0)
             if not np.array_equal(seen, rehearsal.after[field.name]):
-                raise CheckError(f"the netlist's `{field.name}` differs from its model's")
+                raise NetlistError(f"the netlist's `{field.name}` differs from its model's")

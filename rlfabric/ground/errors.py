@@ -25,6 +25,10 @@ class CheckError(RlfabricError):
     """A design differs from its model, misses timing or does not fit."""
 
 
+class NetlistError(CheckError):
+    """Synthesis has changed what a design computes."""
+
+
 class ToolError(RlfabricError):
     """An outside program is missing or failed."""
 

@@ -158,8 +158,7 @@ def test_a_netlist_that_does_not_fit_is_refused_before_placement(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.verilator
-def test_the_netlist_of_a_small_19_bit_table_equals_its_model():
+def test_a_netlist_with_a_sign_bit_on_several_cut_wires_equals_its_model():
     """Counting toggles fails unless the netlist ends in its model's state."""
     design = rlfabric.load("machine-repair")
-    assert design.spec["hardware"]["value_bits"] == 19
     assert activity_of(design, BOARDS["ulx3s-85f"]).workload["updates"] == 8192

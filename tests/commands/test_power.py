@@ -69,6 +69,19 @@ def test_a_failed_estimate_does_not_lose_the_build(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.xdist_group("builds")
+def test_a_netlist_that_differs_from_its_model_leaves_no_bitstream(tmp_path, monkeypatch):
+    def differ(*_):
+        raise NetlistError("it differs")
+
+    monkeypatch.setattr("rlfabric.commands.power.activity_of", differ)
+    with pytest.raises(CheckError, match="it differs"):
+        rlfabric.run("generator", out=tmp_path)
+    assert not list(tmp_path.rglob("*.bin"))
+    assert not [r for r in Database.within(tmp_path).records() if "lut" in r.figures]
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("builds")
 def test_the_netlist_toggles_as_the_model_does_and_is_held_to_its_steps(monkeypatch):
     design, board = rlfabric.load("generator"), BOARDS["icebreaker"]
     core = design.core(physical=True)

@@ -1,0 +1,39 @@
+import json
+
+import pytest
+from amaranth import Cat, Module, Signal
+from amaranth.back import rtlil
+
+from rlfabric.boards import synthesis
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.tighten.graph import Graph
+from rlfabric.ground.errors import ToolError
+from rlfabric.hdl.fabric import kept
+
+ECP5 = BOARDS["ulx3s-85f"].chip
+
+
+def synthesised(folder):
+    """A flip-flop's output is on its own wire, and on one that is cut."""
+    m, given = Module(), Signal(3)
+    held, result = Signal(name="held"), Signal(name="result")
+    m.d.sync += held.eq(given[0])
+    m.d.comb += result.eq(kept(m, Cat(held, given[1] ^ given[2])).all())
+    (folder / "top.il").write_text(rtlil.convert(m, ports=[given, result]))
+    synthesis.synthesise("top", ECP5, folder)
+    return json.loads((folder / "top.json").read_text())["modules"]["top"]
+
+
+def test_a_net_on_a_cut_wire_and_on_another_keeps_its_driver(tmp_path):
+    module = synthesised(tmp_path)
+    graph = Graph(module)
+    [flip_flop] = graph.named("TRELLIS_FF")
+    last = graph.driver(module["ports"]["result"]["bits"][0])
+    assert last in dict(graph.loads(graph.net(flip_flop, "Q")))
+
+
+def test_a_netlist_that_has_lost_a_driver_is_refused(tmp_path, monkeypatch):
+    unbuffered, _ = synthesis._scripts("top", ECP5)
+    monkeypatch.setattr(synthesis, "_scripts", lambda *_: [unbuffered])
+    with pytest.raises(ToolError, match=r"nothing drives .*kept"):
+        synthesised(tmp_path)
