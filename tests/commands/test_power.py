@@ -12,6 +12,7 @@ from rlfabric.boards.catalogue import BOARDS
 from rlfabric.cli.build import summary
 from rlfabric.commands import workload
 from rlfabric.commands.build import quality_of
+from rlfabric.ground.errors import NetlistError
 from rlfabric.ground.figure import Figure, Provenance
 from rlfabric.power.cells import outputs_by_kind
 from rlfabric.power.netlists import read_netlist, synthesised_core
