@@ -9,7 +9,8 @@ from rlfabric.hdl import fabric, single_port
 
 SPRAM_WIDTH, SPRAM_DEPTH = 16, 16384
 # ABC would see through a wire that is only kept. So each becomes two ports until LUTs are mapped.
-CUT_WIRES, CUT_SUFFIX = f"expose -cut a:{fabric.CUT}", ".i"
+# Without the buffers, a net that is also on another wire would lose its driver.
+CUT_WIRES, CUT_SUFFIX = f"insbuf a:{fabric.CUT}; expose -cut a:{fabric.CUT}", ".i"
 
 
 @dataclass(frozen=True, kw_only=True)

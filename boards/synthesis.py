@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rlfabric.boards import tighten, yowasp
-from rlfabric.boards.devices import CUT_SUFFIX, CUT_WIRES, Device
+from rlfabric.boards.devices import CUT_SUFFIX, Device
 from rlfabric.boards.tighten.graph import Graph, Net
 from rlfabric.ground.errors import ToolError
-from rlfabric.hdl import fabric, relay
+from rlfabric.hdl import relay
 
 CELL_COUNTS = "cells.json"
 # With this warning Yosys has dropped a multiplier, and would still exit with 0.
@@ -18,21 +18,18 @@ REFUSE_CONFLICTS = 'logger -werror "Driver-driver conflict"'
 
 def recipe(top: str, device: Device) -> list[str]:
     """All that decides the netlist, but for the design."""
-    return [*_scripts(top, device), yowasp.version("yosys"), *tighten.sources()]
+    return [_script(top, device), yowasp.version("yosys"), *tighten.sources()]
 
 
 def synthesise(top: str, device: Device, folder: Path) -> None:
     """From the folder's `top`.il, make `top`.json, yosys.log and the counts of cells by type."""
     yowasp.prepare("yosys")
+    _run_yosys(_script(top, device), top, folder)
     netlist = folder / f"{top}.json"
-    for script in _scripts(top, device):
-        _run_yosys(script, top, folder)
-        design = json.loads(netlist.read_text())
-        module = design["modules"][top]
-        _mend_cuts(module)
-        if not (undriven := _undriven(module)):
-            break
-    else:
+    design = json.loads(netlist.read_text())
+    module = design["modules"][top]
+    _mend_cuts(module)
+    if undriven := _undriven(module):
         raise ToolError(f"in Yosys's netlist, nothing drives {', '.join(undriven[:3])}")
     for tightened in device.family.passes:
         tightened(Graph(module))
@@ -85,12 +82,7 @@ def _mend_cuts(module: dict[str, Any]) -> None:
     Graph(module).sweep()
 
 
-def _scripts(top: str, device: Device) -> list[str]:
-    """The second is for a design of which the first loses a driver.
-
-    That can happen to a net that is on two wires, of which one is cut. Buffers part the wires,
-    and cost a few LUTs.
-    """
+def _script(top: str, device: Device) -> str:
     commands = [
         REFUSE_CONFLICTS,
         f"read_rtlil {top}.il",
@@ -101,5 +93,4 @@ def _scripts(top: str, device: Device) -> list[str]:
         "opt_clean",
         f"write_json {top}.json",
     ]
-    script = "\n".join(commands) + "\n"
-    return [script, script.replace(CUT_WIRES, f"insbuf a:{fabric.CUT}; {CUT_WIRES}")]
+    return "\n".join(commands) + "\n"

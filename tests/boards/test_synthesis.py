@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from amaranth import Cat, Module, Signal
@@ -13,14 +14,14 @@ from rlfabric.hdl.fabric import kept
 ECP5 = BOARDS["ulx3s-85f"].chip
 
 
-def synthesised(folder):
+def synthesised(folder, chip=ECP5):
     """A flip-flop's output is on its own wire, and on one that is cut."""
     m, given = Module(), Signal(3)
     held, result = Signal(name="held"), Signal(name="result")
     m.d.sync += held.eq(given[0])
     m.d.comb += result.eq(kept(m, Cat(held, given[1] ^ given[2])).all())
     (folder / "top.il").write_text(rtlil.convert(m, ports=[given, result]))
-    synthesis.synthesise("top", ECP5, folder)
+    synthesis.synthesise("top", chip, folder)
     return json.loads((folder / "top.json").read_text())["modules"]["top"]
 
 
@@ -32,8 +33,7 @@ def test_a_net_on_a_cut_wire_and_on_another_keeps_its_driver(tmp_path):
     assert last in dict(graph.loads(graph.net(flip_flop, "Q")))
 
 
-def test_a_netlist_that_has_lost_a_driver_is_refused(tmp_path, monkeypatch):
-    unbuffered, _ = synthesis._scripts("top", ECP5)
-    monkeypatch.setattr(synthesis, "_scripts", lambda *_: [unbuffered])
+def test_a_netlist_that_has_lost_a_driver_is_refused(tmp_path):
+    unbuffered = replace(ECP5, synthesis=ECP5.synthesis.replace("insbuf a:cut;", ""))
     with pytest.raises(ToolError, match=r"nothing drives .*kept"):
-        synthesised(tmp_path)
+        synthesised(tmp_path, unbuffered)
