@@ -78,7 +78,7 @@ class Estimator:
 
     def _blank(self, lanes: int) -> Config:
         """With no settings to boot, all specs of the same gateware share it in the cache."""
-        return replace(self._of(lanes), steps=1, variants=(Variant({}, "", _Unset()),))
+        return replace(self._of(lanes), steps=1, variants=(Variant({}, "", _Unset()),), learnt=())
 
     def _pack_trial(self, lanes: int) -> flow.Packed:
         return flow.measure(sources(self._make_core(self._blank(lanes)), self._board), self._board)

@@ -5,6 +5,7 @@ from math import ceil, prod
 
 from rlfabric.boards.board import Board
 from rlfabric.boards.devices import SPRAM_DEPTH, SPRAM_WIDTH
+from rlfabric.boards.top import request_pins
 from rlfabric.ground.errors import CheckError
 from rlfabric.hdl.single_port import SHALLOW_DEPTH
 from rlfabric.models.config import Config
@@ -37,6 +38,8 @@ def may_fit(config: Config, board: Board) -> bool:
 
 def check_config(config: Config, board: Board) -> None:
     """Before synthesis: refuse what no mapping could hold."""
+    if config.pins:
+        request_pins(board.platform(), config.pins)
     _check_memory(config, board)
     # Where there are no multipliers, Yosys makes them of logic.
     if 0 < board.chip.dsp < (needed := config.lanes * config.multipliers):

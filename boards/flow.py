@@ -118,7 +118,7 @@ def measure(files: dict[str, str], board: Board) -> Packed:
 def synthesised_netlist(core: Core, board: Board, *, stand_in: bool = False) -> Path:
     """Yosys's JSON of the board top, set for `board.pll()` and `board.baud` of that clock.
 
-    With `stand_in`, a lattice is replaced by its stand-in.
+    `stand_in` is as for `sources`.
     """
     return _synthesise(sources(core, board, stand_in=stand_in), board) / f"{NAME}.json"
 

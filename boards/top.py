@@ -7,16 +7,18 @@ Only the PLL's parameters and the rate LUTs depend on the clock and the baud rat
 from typing import Any
 
 from amaranth import ClockDomain, Const, Elaboratable, Module, Signal
-from amaranth.build import Platform
+from amaranth.build import Platform, ResourceError
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
 from rlfabric.boards.board import Board
 from rlfabric.boards.pll import Pll
+from rlfabric.boards.user_pins import request_user_pins
 from rlfabric.hdl.contents import contents_by_word
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.system import System
 from rlfabric.hdl.uart import RATE_BITS, rate_of
+from rlfabric.models.pins import NO_PINS, Pins
 
 NAME = "top"
 RATE_LUT = "baud_rate_bit"
@@ -32,13 +34,19 @@ def rate_tables(baud: int, pll: Pll) -> list[int]:
 
 
 class Top(Elaboratable):
-    def __init__(self, core: Core, board: Board, pll: Pll) -> None:
-        self._system, self._board, self._pll = System(core), board, pll
+    def __init__(self, core: Core, board: Board, pll: Pll, pins: Pins) -> None:
+        self._system, self._board, self._pll, self._pins = System(core), board, pll, pins
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
         m.submodules.system = system = self._system
-        oscillator, uart, led_pin = request_pins(platform)
+        oscillator, uart, led_pin, (inputs, outputs) = request_pins(platform, self._pins)
+        for number, port in enumerate(inputs):
+            m.submodules[f"input{number}"] = buffer = io.Buffer("i", port)
+            m.d.comb += system.pins_i[number].eq(buffer.i)
+        for number, port in enumerate(outputs):
+            m.submodules[f"output{number}"] = buffer = io.Buffer("o", port)
+            m.d.comb += buffer.o.eq(system.pins_o[number])
         m.submodules.rx = rx = io.Buffer("i", uart.rx)
         m.submodules.tx = tx = io.Buffer("o", uart.tx)
         m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx)]
@@ -66,10 +74,21 @@ class Top(Elaboratable):
         return m
 
 
-def request_pins(platform: Platform) -> tuple[io.PortLike, Any, io.PortLike | None]:
-    """The oscillator, the UART and any LED. The host uses no flow control, so nor does the top."""
+def request_pins(
+    platform: Platform, pins: Pins = NO_PINS
+) -> tuple[io.PortLike, Any, io.PortLike | None, list[list[io.PortLike]]]:
+    """The oscillator, the UART, any LED that is free, and the environment's `pins`.
+
+    The host uses no flow control, so nor does the top.
+    """
     oscillator = platform.request(platform.default_clk, dir="-")
-    return oscillator, platform.request("uart", 0, dir="-"), _led(platform)
+    uart, own = platform.request("uart", 0, dir="-"), request_user_pins(platform, pins)
+    try:
+        return oscillator, uart, _led(platform), own
+    except ResourceError:
+        if not pins:
+            raise
+        return oscillator, uart, None, own
 
 
 def _led(platform: Platform) -> io.PortLike | None:
@@ -89,9 +108,10 @@ def sources(
 ) -> dict[str, str]:
     """The design as RTLIL and its pin constraints, by file name.
 
-    With `stand_in`, a lattice is replaced by its stand-in.
+    With `stand_in`, a lattice is replaced by its stand-in, and an environment's pins are left off.
     """
-    return sources_of(Top(core, board, pll or board.pll()), board, stand_in=stand_in)
+    pins = NO_PINS if stand_in else core.config.pins
+    return sources_of(Top(core, board, pll or board.pll(), pins), board, stand_in=stand_in)
 
 
 def sources_of(top: Elaboratable, board: Board, *, stand_in: bool = False) -> dict[str, str]:

@@ -13,6 +13,7 @@ from rlfabric.models.layout import WORD_BITS, width_of
 from rlfabric.models.registers import Field, RegisterMap, Role
 
 _WORD_INDEX_BITS = (WORD_BITS - 1).bit_length()
+_HANDOVERS = 6  # registers from `idle` to the first bit, and from the last bit to `hold`
 
 
 class Access(wiring.Component):
@@ -41,6 +42,12 @@ class Access(wiring.Component):
                 "idle": In(1),
             }
         )
+
+    @property
+    def longest_hold(self) -> int:
+        """Clock cycles for which `hold` can stay high once the lane is `idle`."""
+        words = max(field.words for field in self._fields if field.role is not Role.STATUS)
+        return self._read_latency + WORD_BITS * words + Taps.LATENCY + self._round_trip + _HANDOVERS
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

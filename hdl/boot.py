@@ -41,6 +41,7 @@ class Line:
     word: int
     address: int
     varies: bool  # it takes the next of the script's `words` instead
+    span: int = 0  # how many more of those go to the addresses that follow
     # At the end of a loop: how often to go back, and to which line.
     repeats: int = 0
     back: int = 0
@@ -54,6 +55,9 @@ class Script:
         self.lane_shift = shift = registers.address_bits - registers.lane_bits
         self.lines: list[Line] = []
         self.words: list[int] = []
+        self._registers = registers
+        learnt = (name for name in config.learnt_by(0) if registers[name].shape)
+        self._tables = {registers.base(name) >> registers.offset_bits for name in learnt}
 
         def pattern(numbered: tuple[int, list[tuple[int, int]]]) -> list[int]:
             number, writes = numbered
@@ -64,14 +68,28 @@ class Script:
             self._add_loop([writes for _, writes in loop])
 
     def _add_loop(self, lanes: list[list[tuple[int, int]]]) -> None:
-        varying = [len({word for _, word in column}) > 1 for column in zip(*lanes, strict=True)]
+        varying = [
+            self._is_learnt(column[0][0]) or len({word for _, word in column}) > 1
+            for column in zip(*lanes, strict=True)
+        ]
         first = len(self.lines)
         for (address, word), varies in zip(lanes[0], varying, strict=True):
-            self.lines.append(Line(0 if varies else word, address, varies))
+            if len(self.lines) > first and self._continues(self.lines[-1], address):
+                self.lines[-1] = replace(self.lines[-1], span=self.lines[-1].span + 1)
+            else:
+                self.lines.append(Line(0 if varies else word, address, varies))
         if len(lanes) > 1:
             self.lines[-1] = replace(self.lines[-1], repeats=len(lanes) - 1, back=first)
         for writes in lanes:
             self.words += [w for (_, w), varies in zip(writes, varying, strict=True) if varies]
+
+    def _is_learnt(self, address: int) -> bool:
+        return address % (1 << self.lane_shift) >> self._registers.offset_bits in self._tables
+
+    def _continues(self, line: Line, address: int) -> bool:
+        """A learnt table takes few lines, and so costs little more than its words."""
+        follows = line.address + line.span + 1 == address
+        return follows and self._is_learnt(line.address) and self._is_learnt(address)
 
 
 class Boot(wiring.Component):
@@ -106,6 +124,8 @@ class Boot(wiring.Component):
     def _play(self, m: Module, taken: Value) -> tuple[Value, Value, Value]:
         """The address and the word of the next write, and whether all have been `taken`."""
         script, lines = self._script, [asdict(line) for line in self._script.lines]
+        if not (spans := any(line.span for line in script.lines)):
+            lines = [{key: line[key] for key in line if key != "span"} for line in lines]
         layout = data.StructLayout(
             {name: range(max(line[name] for line in lines) + 1) for name in lines[0]}
         )
@@ -115,14 +135,21 @@ class Boot(wiring.Component):
         loops = delayed(m, line.repeats.any())
         again, last = delayed(m, turn < line.repeats), delayed(m, index == len(lines) - 1)
         played, word = Signal(), line.word
-        with m.If(taken):
+        address, finished = line.address, taken
+        if spans:
+            offset = Signal.like(line.span)
+            more = delayed(m, offset != line.span)
+            with m.If(taken):
+                m.d.sync += offset.eq(Mux(more, offset + 1, 0))
+            address, finished = delayed(m, address + offset), taken & ~more
+        with m.If(finished):
             m.d.sync += [index.eq(Mux(again, line.back, index + 1)), played.eq(last & ~again)]
             m.d.sync += turn.eq(Mux(again, turn + 1, Mux(loops, 0, turn)))
         if script.words:
             place = Signal(range(len(script.words)))
             m.d.sync += place.eq(place + (taken & line.varies))
             word = Mux(line.varies, _rom(m, script.words, place), word)
-        return line.address + turn.shift_left(script.lane_shift), word, played
+        return address + turn.shift_left(script.lane_shift), word, played
 
 
 def _rom(m: Module, words: Sequence[int], address: Value) -> Value:

@@ -11,6 +11,7 @@ from amaranth.lib.wiring import In, Out
 from rlfabric.hdl.bus import BusAdapter, word_bus
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.lane import Lane, lane_ports
+from rlfabric.hdl.pins import pass_pins, pin_ports
 from rlfabric.models.config import Config
 from rlfabric.models.entropy.config import TILE_START_CYCLES
 
@@ -21,6 +22,7 @@ class Core(wiring.Component):
     Ports:
         bus: Reaches `config.registers`.
         lanes: Each lane's `lane_ports`.
+        pins_i, pins_o: The `pin_ports`, where its one lane has any.
     """
 
     def __init__(self, config: Config, make_kernel: Callable[[], Kernel]) -> None:
@@ -29,6 +31,7 @@ class Core(wiring.Component):
         self.latency, self.interval = kernels[0].latency, kernels[0].interval
         self.read_latency = kernels[0].read_latency + kernels[0].round_trip
         self._lanes = [Lane(config, kernel) for kernel in kernels]
+        self.response = self._lanes[0].response
         self._shown = [
             (lane, probes)
             for lane, kernel in zip(self._lanes, kernels, strict=True)
@@ -38,6 +41,7 @@ class Core(wiring.Component):
             {
                 "bus": In(word_bus(config.registers.address_bits)),
                 "lanes": Out(wiring.Signature(lane_ports(config))).array(config.lanes),
+                **pin_ports(config.pins),
             }
         )
 
@@ -60,6 +64,7 @@ class Core(wiring.Component):
         m.submodules.adapter = adapter = BusAdapter(self.config.registers)
         wiring.connect(m, wiring.flipped(self.bus), adapter.words)
         entries = adapter.entries
+        pass_pins(m, self._lanes[0], self)
         for number, lane in enumerate(self._lanes):
             m.submodules[f"lane{number}"] = lane
             meant = 1 if self.config.shared else adapter.lane == number

@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.axi import AxiLiteAdapter, axi_stream, packed, padded
+from rlfabric.hdl.pins import pass_pins, pin_ports
 from rlfabric.hdl.standalone import Standalone
 from rlfabric.models.axi import Beat
 
@@ -20,7 +21,7 @@ class Ip(wiring.Component):
         aclk, aresetn: The reset is synchronous, and one cycle is enough.
         s_axil: The registers.
         s_axis, m_axis: The streams, where the design has them, named by `stream_names`.
-        busy: As in `Standalone`.
+        busy, pins_i, pins_o: As in `Standalone`.
     """
 
     def __init__(self, core: Standalone) -> None:
@@ -31,7 +32,7 @@ class Ip(wiring.Component):
             if record:
                 port = flow(axi_stream(Beat.of(record)))
                 ports |= dict.fromkeys(stream_names(prefix, config.lanes), port)
-        super().__init__({**ports, "busy": Out(config.lanes)})
+        super().__init__({**ports, "busy": Out(config.lanes), **pin_ports(config.pins)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -40,6 +41,7 @@ class Ip(wiring.Component):
         m.submodules.axi = adapter = self._adapter
         wiring.connect(m, wiring.flipped(self.s_axil), adapter.axi)
         wiring.connect(m, adapter.bus, core.bus)
+        pass_pins(m, core, self)
         m.d.comb += [
             domain.clk.eq(self.aclk),
             domain.rst.eq(~self.aresetn),

@@ -6,6 +6,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.layout import flow
+from rlfabric.hdl.pins import pin_ports
 from rlfabric.hdl.storage import HOST_READ_LATENCY, Stored
 from rlfabric.hdl.taps import request_layout
 from rlfabric.models.config import Config, Probe
@@ -30,11 +31,13 @@ class Kernel(wiring.Component):
         warm_up: In place of `step`, while blocked: the kernel may work to unblock itself.
         working: It is at work between steps, so the host must wait.
         request, answer: For `Taps` of its own, which serve the fields that are not in `stored`.
+        pins_i, pins_o: The `pin_ports`, where it has any.
 
     Attributes:
         stored: The block that holds each of `config.fields()`, but for those far away.
         latency: Clock cycles from the beginning of a step until all of its effects are stored.
         interval: The least number of clock cycles from one step to the next.
+        answer_latency: Clock cycles from a step to its result, if that answers an input.
         read_latency: The most clock cycles that any stored block takes to answer the host.
         round_trip: The clock cycles that its own taps' distance adds to an answer.
         lane_probes: The `probes` of each of its lanes.
@@ -47,6 +50,7 @@ class Kernel(wiring.Component):
         stored: Sequence[Stored],
         latency: int,
         interval: int = 1,
+        answer_latency: int | None = None,
         read_latency: int = HOST_READ_LATENCY,
         round_trip: int = 0,
     ) -> None:
@@ -54,6 +58,7 @@ class Kernel(wiring.Component):
             # So that a lane which the host has drained takes its next input at once.
             latency = max(latency, interval)
         self.read_latency, self.round_trip = read_latency, round_trip
+        self.answer_latency = answer_latency
         self.stored, self.latency, self.interval = stored, latency, interval
         super().__init__(
             {
@@ -65,6 +70,7 @@ class Kernel(wiring.Component):
                 "answer": Out(1),
                 "result": Out(flow(config.output or {})),
                 "probes": Out(probe_ports(config.probes)),
+                **pin_ports(config.pins),
             }
         )
         self.lane_probes = [self.probes]

@@ -1,5 +1,7 @@
 """One lane: a kernel with its run control, its streams and the host's access to its state."""
 
+from typing import NamedTuple
+
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import fifo, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,10 +12,23 @@ from rlfabric.hdl.bus import entry_bus
 from rlfabric.hdl.counter import Counter
 from rlfabric.hdl.kernel import Kernel, probe_ports
 from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pins import pass_pins, pin_ports
 from rlfabric.hdl.pipeline import Cooldown, delayed
 from rlfabric.hdl.storage import Register
 from rlfabric.hdl.taps import Taps
 from rlfabric.models.config import Config
+
+_STREAM_CYCLES = 3  # the register in front of the kernel, and the output's buffer
+
+
+class Response(NamedTuple):
+    """The most clock cycles from offering an input until its output is on offer.
+
+    Each input is offered only once the last output is, as it is with a single environment.
+    """
+
+    undisturbed: int
+    during_reads: int
 
 
 def lane_ports(config: Config) -> dict[str, wiring.Member]:
@@ -48,9 +63,19 @@ class Lane(wiring.Component):
         near = own | {block.field.name for block in kernel.stored}
         self._taps = Taps(registers, (name for name in registers.fields if name in near))
         ports = {name: port for name, port in lane_ports(config).items() if name != "probes"}
+        ports |= pin_ports(config.pins)
         super().__init__(
             {"bus": In(entry_bus(registers)), "number": In(registers.lane_bits), **ports}
         )
+
+    @property
+    def response(self) -> Response | None:
+        kernel = self._kernel
+        if kernel.answer_latency is None:
+            return None
+        through = kernel.answer_latency + _STREAM_CYCLES
+        drained = max(through, kernel.latency + 1)
+        return Response(max(through, kernel.interval), drained + self._access.longest_hold)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -63,6 +88,7 @@ class Lane(wiring.Component):
         m.submodules.drain = drain = Cooldown(cycles=kernel.latency + 1)
         wiring.connect(m, wiring.flipped(self.bus), access.bus)
         taps.attach(m, kernel.stored)
+        pass_pins(m, kernel, self)
         m.d.comb += [
             access.lane.eq(self.number),
             taps.request.eq(access.request),

@@ -67,6 +67,16 @@ def adder_tree(m: Module, terms: Sequence[Value]) -> Value:
     return terms[0]
 
 
+def running_sums(m: Module, terms: Sequence[Value], width: int) -> list[Value]:
+    """The sum of the terms up to each, in `width` bits, `adder_tree_latency` cycles later."""
+    sums = list(terms)
+    for level in range(adder_tree_latency(len(sums))):
+        for n in reversed(range(len(sums))):
+            lower_half = sums[(n >> level << level) - 1] if n >> level & 1 else 0
+            sums[n] = delayed(m, (sums[n] + lower_half)[:width])
+    return sums
+
+
 class Cooldown(wiring.Component):
     """`over` is high from `cycles` clock cycles after the last `start`."""
 

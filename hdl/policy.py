@@ -2,18 +2,27 @@
 
 from collections.abc import Sequence
 
-from amaranth import Const, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value
 
 from rlfabric.hdl.fabric import exceeds
-from rlfabric.hdl.pipeline import adder_tree, adder_tree_latency, delayed
+from rlfabric.hdl.pipeline import adder_tree, adder_tree_latency, delayed, running_sums
 
 
 def argmax_latency(count: int) -> int:
     return (count - 1).bit_length()
 
 
-def argmax(m: Module, values: Sequence[Value]) -> tuple[Value, Value]:
-    """The largest value and its index, with ties to the lowest, `argmax_latency` cycles later."""
+def argmax(m: Module, values: Sequence[Value], allowed: Value | None = None) -> tuple[Value, Value]:
+    """The largest value and its index, with ties to the lowest, `argmax_latency` cycles later.
+
+    With a mask, it is the largest of those `allowed`.
+    """
+    if allowed is not None:
+        signed, width = values[0].shape().signed, len(values[0])
+        bias = signed << width - 1
+        pairs = zip(values, allowed, strict=True)
+        key, index = argmax(m, [Cat(each.as_unsigned() ^ bias, flag) for each, flag in pairs])
+        return (key[:width] ^ bias).as_signed() if signed else key[:width], index
     index_bits = max(1, argmax_latency(len(values)))
     leaders = [(value, Const(index, index_bits)) for index, value in enumerate(values)]
     while len(leaders) > 1:
@@ -38,3 +47,35 @@ def scaled(m: Module, draw: Value, count: int) -> Value:
     """
     terms = [draw.shift_left(bit) for bit in range(count.bit_length()) if count >> bit & 1]
     return adder_tree(m, terms)[len(draw) :][: argmax_latency(count)]
+
+
+def or_all(mask: Value) -> Value:
+    """Some action must be given, so an empty mask allows them all."""
+    return mask | (~mask.any()).replicate(len(mask))
+
+
+def steps_up(flags: Sequence[Value]) -> Value:
+    """How many are set, of flags of which only the first few are."""
+    flags, count = [*flags, Const(0)], range(1, len(flags) + 1)
+    return Cat(
+        Cat(flags[n - 1] & ~flags[n] for n in count if n >> bit & 1).any()
+        for bit in range(len(count).bit_length())
+    )
+
+
+def draw_delay(actions: int) -> int:
+    return adder_tree_latency(actions)
+
+
+def any_allowed_latency(actions: int) -> int:
+    return draw_delay(actions) + adder_tree_latency(actions.bit_length()) + 2
+
+
+def any_allowed(m: Module, allowed: Value, draw: Value) -> Value:
+    """One of the actions, `any_allowed_latency` cycles later. `draw` comes `draw_delay` late."""
+    bits = len(allowed).bit_length()
+    *before, count = running_sums(m, list(allowed), bits)
+    terms = [Mux(flag, draw.shift_left(bit), 0) for bit, flag in enumerate(count)]
+    skipped = adder_tree(m, terms)[len(draw) :]
+    waited = [delayed(m, each, adder_tree_latency(len(terms))) for each in before]
+    return delayed(m, steps_up([delayed(m, each <= skipped) for each in waited]))

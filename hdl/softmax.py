@@ -1,14 +1,12 @@
 """Softmax and sampling, for one row of logits a clock cycle."""
 
-from collections.abc import Sequence
-
 from amaranth import Module, Mux, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl import policy
 from rlfabric.hdl.layout import shape_of
-from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed
+from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed, running_sums
 from rlfabric.hdl.primitives import ROM_LATENCY, multiplied, rom
 from rlfabric.models.layout import index_bits
 from rlfabric.models.softmax import (
@@ -25,6 +23,7 @@ class Softmax(wiring.Component):
     """`probabilities` and `action` follow `logits` by `latency` cycles.
 
     Ports:
+        allowed: With the logits, if it is `masked`. Some action must be.
         draw: Random bits, which are taken `draw_delay` cycles after their logits.
         exploring: While it is low, `action` is the greedy one.
     """
@@ -37,6 +36,7 @@ class Softmax(wiring.Component):
         super().__init__(
             {
                 "logits": In(data.ArrayLayout(shape_of(config.logit.bits), config.actions)),
+                **({"allowed": In(config.actions)} if config.masked else {}),
                 "draw": In(PROBABILITY_BITS),
                 "exploring": In(1),
                 "probabilities": Out(data.ArrayLayout(PROBABILITY.width, config.actions)),
@@ -48,7 +48,7 @@ class Softmax(wiring.Component):
         m = Module()
         pipe = Pipeline(m, Value.cast(1))
         shares = self._shares(m, pipe, self._exponentials(m, pipe))
-        edges = _running_sums(m, shares)
+        edges = running_sums(m, shares, PROBABILITY_BITS)
         for action, share in enumerate(shares):
             pipe[f"share{action}"] = share
 
@@ -69,7 +69,8 @@ class Softmax(wiring.Component):
     def _exponentials(self, m: Module, pipe: Pipeline) -> list[Value]:
         config = self._config
         pipe["logits"] = self.logits
-        largest, greedy = policy.argmax(m, list(self.logits))
+        allowed = pipe["allowed"] = self.allowed if config.masked else None
+        largest, greedy = policy.argmax(m, list(self.logits), allowed)
 
         pipe.advance(policy.argmax_latency(config.actions))
         pipe["greedy"] = greedy
@@ -80,6 +81,8 @@ class Softmax(wiring.Component):
             entry = Mux(distance[DISTANCE.width :].any(), -1, distance)[: DISTANCE.width]
             exponentials.append(rom(m, config.exponentials, entry))
         pipe.advance(1 + ROM_LATENCY)
+        if config.masked:
+            return [Mux(*pair, 0) for pair in zip(pipe["allowed"], exponentials, strict=True)]
         return exponentials
 
     def _shares(self, m: Module, pipe: Pipeline, exponentials: list[Value]) -> list[Value]:
@@ -93,13 +96,3 @@ class Softmax(wiring.Component):
         products = [multiplied(m, pipe[f"other{n}"], reciprocal) for n in range(len(exponentials))]
         pipe.advance()
         return [product[PROBABILITY_BITS:][:PROBABILITY_BITS] for product in products]
-
-
-def _running_sums(m: Module, shares: Sequence[Value]) -> list[Value]:
-    """The sum of the shares up to each, `adder_tree_latency` cycles later. All are below one."""
-    sums = list(shares)
-    for level in range(adder_tree_latency(len(sums))):
-        for n in reversed(range(len(sums))):
-            lower_half = sums[(n >> level << level) - 1] if n >> level & 1 else 0
-            sums[n] = delayed(m, (sums[n] + lower_half)[:PROBABILITY_BITS])
-    return sums

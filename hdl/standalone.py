@@ -10,6 +10,7 @@ from rlfabric.ground.errors import InputError
 from rlfabric.hdl.boot import Boot
 from rlfabric.hdl.core import Core
 from rlfabric.hdl.lane import lane_ports
+from rlfabric.hdl.pins import pass_pins, pin_ports
 from rlfabric.models.config import Config
 
 
@@ -30,6 +31,7 @@ class Standalone(wiring.Component):
         bus: A `word_bus` to the registers. An access waits until the core is set up.
         busy: A bit a lane. It is being set up, or has steps left or in its pipeline.
         i, o: The streams, where the design has them. With several lanes, each is an array.
+        pins_i, pins_o: The pins that its environment asks for, if any.
     """
 
     def __init__(self, core: Core, *, boot: bool = True) -> None:
@@ -42,7 +44,7 @@ class Standalone(wiring.Component):
         members = {"bus": core.signature.members["bus"], "busy": Out(config.lanes)}
         for name in self._streams:
             members[name] = ports[name].array(*each)
-        super().__init__(members)
+        super().__init__(members | pin_ports(config.pins))
 
     def stream(self, name: str, lane: int) -> Any:
         """A lane's `i` or `o`, however many lanes there are."""
@@ -51,6 +53,7 @@ class Standalone(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.core = core = self._core
+        pass_pins(m, core, self)
         booting = Const(0)
         if self._boot:
             m.submodules.boot = boot = Boot(self.config)

@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from rlfabric.hdl.boot import Boot
 from rlfabric.hdl.bridge import Bridge
 from rlfabric.hdl.core import Core
+from rlfabric.hdl.pins import pass_pins, pin_ports
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.uart import RATE_BITS, Uart
 
@@ -19,13 +20,13 @@ class System(wiring.Component):
     Ports:
         rate, rx, tx: Those of the `Uart`.
         led: Changes every 2**`blink_bits` steps while lane 0 is busy, and stays lit when it is not.
+        pins_i, pins_o: Those of the core.
     """
 
     def __init__(self, core: Core, *, virtual: bool = False, blink_bits: int = BLINK_BITS) -> None:
         self._core, self._virtual, self._blink_bits = core, virtual, blink_bits
-        super().__init__(
-            {"rate": In(RATE_BITS), "rx": In(1, init=1), "tx": Out(1, init=1), "led": Out(1)}
-        )
+        ports = {"rate": In(RATE_BITS), "rx": In(1, init=1), "tx": Out(1, init=1), "led": Out(1)}
+        super().__init__(ports | pin_ports(core.config.pins))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -39,6 +40,7 @@ class System(wiring.Component):
         wiring.connect(m, bridge.sent, uart.sent)
         wiring.connect(m, bridge.bus, boot.host)
         wiring.connect(m, boot.bus, core.bus)
+        pass_pins(m, core, self)
         m.d.comb += [uart.rate.eq(self.rate), uart.rx.eq(self.rx), self.tx.eq(uart.tx)]
 
         # Lane 0 may be far away, and one carry chain would be too long.

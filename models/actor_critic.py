@@ -13,10 +13,11 @@ from rlfabric.models.counters import EVENTS
 from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.layout import FLAG, Array, Bits, index_bits, random_values, record
+from rlfabric.models.layout import Array, Bits, index_bits, random_values, record
 from rlfabric.models.registers import Field
 from rlfabric.models.schedule import MAX_SHIFT, PHASES, schedule_fields, schedule_settings
 from rlfabric.models.softmax import PROBABILITY_BITS
+from rlfabric.models.switches import SWITCHES
 
 GAMMA_BITS = 15
 RATES = {"actor_shift": Bits(4), "critic_shift": Bits(4)}
@@ -108,8 +109,7 @@ class ActorCriticConfig(ABC):
         return [
             Field("gamma", Bits(GAMMA_BITS), f"The discount, in 2**-{GAMMA_BITS}"),
             Field("advantage_limit", self.limit, limit),
-            Field("learning", FLAG, "With 0, later transitions change no weight"),
-            Field("exploring", FLAG, "With 0, every action is the greedy one"),
+            *SWITCHES,
             *self.entropy.fields(),
             *schedule_fields(RATES, f"each rate is {self.FASTEST_RATE:g} * 2**-shift"),
             *(

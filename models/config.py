@@ -10,6 +10,7 @@ import numpy as np
 
 from rlfabric.ground.cache import digest
 from rlfabric.models.layout import FLAG, Array, Bits, Record
+from rlfabric.models.pins import NO_PINS, Pins
 from rlfabric.models.registers import Field, RegisterMap, Role
 
 if TYPE_CHECKING:
@@ -43,13 +44,15 @@ class Variant:
 class Config(ABC):
     """`lanes` copies of one datapath. Lane k has the seed `seed + k`.
 
-    If there are `variants`, the lanes take their settings from them in turn.
+    If there are `variants`, the lanes take their settings from them in turn. They take the
+    `learnt` states in turn too, and start with those in place of their settings.
     """
 
     lanes: int = 1
     seed: int = 1
     steps: int = 10_000_000
     variants: tuple[Variant, ...] = ()
+    learnt: tuple[State, ...] = ()
 
     @abstractmethod
     def structure(self) -> dict[str, Any]:
@@ -77,7 +80,14 @@ class Config(ABC):
         return cast(Self, self.variant(lane).config)
 
     def lane_settings(self, lane: int) -> State:
-        return self.of_lane(lane).settings(lane)
+        return self.of_lane(lane).settings(lane) | self.learnt_by(lane)
+
+    def learnt_by(self, lane: int) -> State:
+        return self.learnt[lane % len(self.learnt)] if self.learnt else {}
+
+    def seeded(self, seed: int) -> Self:
+        variants = tuple(replace(v, config=v.config.seeded(seed)) for v in self.variants)
+        return replace(self, seed=seed, variants=variants)
 
     def preloaded(self) -> dict[str, Array]:
         """The contents of the tables that a bitstream holds."""
@@ -123,6 +133,11 @@ class Config(ABC):
         return None
 
     @property
+    def pins(self) -> Pins:
+        """That an environment on chip asks the board for."""
+        return NO_PINS
+
+    @property
     def multiplications(self) -> float | None:
         """That the algorithm needs for an average step, where that is known."""
         return None
@@ -139,7 +154,7 @@ class Config(ABC):
 
     def power_up(self, lane: int) -> State:
         """What a bitstream writes after the settings, to start with no host."""
-        return {"endless": 1} if self.has_streams else {"run": self.steps}
+        return {"endless": 1} if self.has_streams or self.pins else {"run": self.steps}
 
     def stimulus(self, count: int, rng: np.random.Generator) -> Array:
         """Seeded input for `count` steps, for a design with an input stream."""

@@ -5,10 +5,11 @@ model would be stale. Set `NUMBA_DISABLE_JIT=1` to step through a model in a deb
 """
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.extending import register_jitable
+import numpy as np
+from numba.extending import overload, register_jitable
 
 from rlfabric.models.layout import Array
 
@@ -37,6 +38,38 @@ def part(function: Callable[P, R]) -> Callable[P, R]:
 def compiled_with_arrays(function: Callable[P, R]) -> Callable[P, R]:
     """For a function that makes arrays or lists. Several threads may run it at once."""
     return cast(Callable[P, R], numba.njit(function, nogil=True))
+
+
+def optional(record: np.void, name: str, default: int) -> int:
+    """A member that only some layouts have. Compiled code takes `name` as a literal."""
+    return int(record[name]) if name in (record.dtype.names or ()) else default
+
+
+def set_optional(record: np.void, name: str, value: int) -> None:
+    if name in (record.dtype.names or ()):
+        record[name] = value
+
+
+def _optional(record: Any, name: Any, default: Any) -> Any:
+    if (key := getattr(name, "literal_value", None)) is None:
+        return None
+    if key in record.fields:
+        return lambda record, name, default: record[key]
+    return lambda record, name, default: default
+
+
+def _set_optional(record: Any, name: Any, value: Any) -> Any:
+    if (key := getattr(name, "literal_value", None)) is None:
+        return None
+
+    def store(record: Any, name: Any, value: Any) -> None:
+        record[key] = value
+
+    return store if key in record.fields else lambda record, name, value: None
+
+
+for _function, _by_type in ((optional, _optional), (set_optional, _set_optional)):
+    overload(_function, {"_nrt": False}, strict=False, prefer_literal=True)(_by_type)
 
 
 @compiled

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.jit import argmax, compiled
+from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, Bits
+from rlfabric.models.masks import allows, best_allowed
 
 PROBABILITY_BITS = 14
 ONE = 1 << PROBABILITY_BITS
@@ -24,6 +25,7 @@ class SoftmaxConfig:
 
     actions: int
     logit: Fixed
+    masked: bool = False  # an action that is not allowed has no probability
 
     @cached_property
     def exponentials(self) -> Array:
@@ -52,12 +54,14 @@ class Softmax(NamedTuple):
 
 
 @compiled
-def softmax(unit: Softmax, logits: Array) -> int:
+def softmax(unit: Softmax, logits: Array, allowed: int) -> int:
     """Fill `unit.probabilities`, and return the greedy action, which gets what rounding leaves."""
-    shares, greedy, total = unit.probabilities, argmax(logits), 0
+    shares, greedy, total = unit.probabilities, best_allowed(logits, allowed), 0
     for action in range(len(shares)):
         distance = logits[greedy] - logits[action] << _DISTANCE_FRACTION >> unit.logit_fraction
-        shares[action] = unit.exponentials[min(distance, _FARTHEST)]
+        shares[action] = (
+            unit.exponentials[min(distance, _FARTHEST)] if allows(allowed, action) else 0
+        )
         total += shares[action]
     reciprocal, left = unit.reciprocals[total - 1 >> SUM_SHIFT], ONE
     for action in range(len(shares)):

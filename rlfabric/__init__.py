@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.bandit import bandit
     from rlfabric.commands.build import build
     from rlfabric.commands.capture import capture
+    from rlfabric.commands.compare import compare
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
     from rlfabric.commands.export import component, export
@@ -36,6 +37,7 @@ __all__ = [
     "bandit",
     "build",
     "capture",
+    "compare",
     "component",
     "doctor",
     "entropy",

@@ -252,7 +252,7 @@ def _pace(design: Design) -> tuple[int, int, int]:
     """In clock cycles: between steps, the longest pause after one, and the most beyond those."""
     # Amaranth warns of a core that is collected without having been elaborated.
     with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
-        core = design.core()
+        core = design.core(physical=True)
         pace = core.interval, longest_pause(core), core.latency + core.warm_up
         del core
         gc.collect()

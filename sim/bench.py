@@ -62,6 +62,8 @@ class Bench:
         """For one cycle only, which is all that a user may give it."""
         for port in (self._dut.bus_request, *self._ports("i_valid"), *self._ports("o_ready")):
             port.value = 0
+        if hasattr(self._dut, "pins_i"):
+            self._dut.pins_i.value = 0
         await self._edge
         self._dut.rst.value = 1
         await self._edge

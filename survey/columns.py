@@ -119,6 +119,8 @@ FIGURES = (
     Column("mean_return", "Return", "", _NUMBER),
     Column("steps", "Steps", "training steps", _count("steps"), digits=0),
     Column("steps_to_solve", "Steps to solve", "", _count("steps"), digits=0),
+    Column("steps_to_threshold", "Steps to threshold", "", _count("steps"), digits=0),
+    Column("seeds", "Seeds", "", _count("seeds"), digits=0),
     Column("seconds_to_solve", "Solved in ms", "solved, time to solve", UNITS["s"], 1e3),
     Column("channels", "Channels", "", _count("channels"), digits=0),
     Column(

@@ -1,15 +1,12 @@
 """The docs' code runs, their links lead somewhere, and they name every key."""
 
 import re
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 import rlfabric
 from benchmarks.tables import refreshed
-from rlfabric.designs.q_learning import read_tabular
-from rlfabric.designs.registry import LEARNERS
 from rlfabric.ground.figure import Provenance
 from rlfabric.spec.locate import examples
 from rlfabric.survey.classes import CLASSES
@@ -94,15 +91,6 @@ def test_the_stream_example_learns_the_way():
     names = run_python_of("docs/tabular.md")
     q = names["design"].value_format.decode(names["driver"].read("q"))
     assert q[0].max() == pytest.approx(0.99**5, abs=0.05)
-
-
-@pytest.mark.verilator
-def test_a_new_rule_needs_one_line(monkeypatch):
-    names = run_python_of("docs/adding-an-algorithm.md")
-    reader = partial(read_tabular, names["HALFWAY"], names["HalfwayValue"]())
-    monkeypatch.setitem(LEARNERS, "halfway", reader)
-    result = rlfabric.verify("FrozenLake-v1", steps=500, settings={"agent.algorithm": "halfway"})
-    assert result["transactions"] >= 2000
 
 
 def test_the_external_bandit_example_finds_the_best_arm():

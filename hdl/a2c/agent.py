@@ -7,10 +7,11 @@ from rlfabric.hdl.a2c.programs import Job
 from rlfabric.hdl.a2c.returns import Returns
 from rlfabric.hdl.a2c.rollouts import Rollouts
 from rlfabric.hdl.arithmetic import saturate, times_rate
-from rlfabric.hdl.control.kernels import Agent
+from rlfabric.hdl.control.kernels import LearningAgent
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.neural.network import Network
 from rlfabric.hdl.pipeline import delayed
+from rlfabric.hdl.policy import or_all
 from rlfabric.hdl.primitives import multiplied
 from rlfabric.hdl.schedule import Schedule
 from rlfabric.hdl.softmax import Softmax
@@ -25,7 +26,7 @@ _LOADED = Network.OPERAND_DELAY - 1  # when a step's operands are put in their r
 _LIMIT_LATENCY = 3  # from a target to the limited advantage
 
 
-class A2c(Agent):
+class A2c(LearningAgent):
     """Every time here is in clock cycles after the transition."""
 
     read_latency = Network.READ_LATENCY
@@ -78,6 +79,8 @@ class A2c(Agent):
         assert Rollouts.LATENCY == _LOADED
 
         self._act(m, time, new)
+        if self._config.masked:
+            self._mask(m, time, new, old)
         error, error_clipped = self._criticise(m, time, new, old)
         errors = self._errors(m, time, old, error)
         due, due_errors = self._wait(m, time, old, errors)
@@ -116,6 +119,13 @@ class A2c(Agent):
             rollouts.new.eq(Cat(_carried(time, new, 0, answered), softmax.action)),
         ]
 
+    def _mask(self, m: Module, time: Timeline, new: data.View, old: data.View) -> None:
+        """The softmax serves both samples. One that was never stored has an empty mask."""
+        job = self._jobs[0]
+        earlier = time.held(or_all(old.allowed), _LOADED + 1, job.old_outputs)
+        later = _carried(time, new, 0, job.new_outputs).allowed
+        m.d.comb += self._softmax.allowed.eq(Mux(time.at(job.old_outputs), earlier, later))
+
     def _criticise(
         self, m: Module, time: Timeline, new: data.View, old: data.View
     ) -> tuple[Value, Value]:
@@ -147,8 +157,17 @@ class A2c(Agent):
         )
         limited = delayed(m, self.controls.limited(error))
         limited = time.held(limited, limited_at, multiplied_at - 1)
-        taken, errors = _carried(time, old, _LOADED, weighed).action, []
-        for action, probability in enumerate(self._softmax.probabilities):
+        taken, probabilities = (
+            _carried(time, old, _LOADED, weighed).action,
+            self._softmax.probabilities,
+        )
+        if self._config.overridden:
+            # The action comes with the successor, so the probabilities may have to wait for it.
+            known = multiplied_at - 2
+            taken = time.held(self._returns.applied, self._targeted, known)
+            probabilities, weighed = time.held(probabilities, weighed, known), known
+        errors = []
+        for action, probability in enumerate(probabilities):
             surprise = (Mux(taken == action, ONE, 0) - probability)[: PROBABILITY_BITS + 2]
             product = multiplied(
                 m, limited, time.held(surprise.as_signed(), weighed, multiplied_at - 1)

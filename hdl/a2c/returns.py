@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.layout import shape_of
-from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.hdl.storage import Queue
 from rlfabric.models.a2c.config import A2cConfig
@@ -22,6 +22,7 @@ class Returns(wiring.Component):
         prepare: Comes `Queue.LATENCY` cycles before `old_value`.
         opens, new, new_value: With `old_value`. At a rollout's end, the new one is the successor.
         old, value, clipped: With `target`. `value` is `old_value` again.
+        applied: With `target`: the action that led to the successor, if transitions say.
     """
 
     def __init__(self, config: A2cConfig, successors: Field) -> None:
@@ -41,6 +42,7 @@ class Returns(wiring.Component):
                 "value": Out(value),
                 "target": Out(value),
                 "clipped": Out(1),
+                **({"applied": Out(config.action.width)} if config.overridden else {}),
             }
         )
 
@@ -59,6 +61,8 @@ class Returns(wiring.Component):
         reward = successor.reward.shift_left(GAMMA_BITS + form.fraction - REWARD.fraction)
         pipe["reward"], pipe["worth"] = reward, Mux(successor.terminated, 0, successor.worth)
         pipe["learn"], pipe["value"] = successor.learn, self.old_value
+        if self._config.overridden:
+            m.d.comb += self.applied.eq(delayed(m, successor.applied, self.latency))
 
         pipe.advance()
         m.d.comb += [
@@ -84,8 +88,7 @@ class Returns(wiring.Component):
 
     def _of(self, m: Module, transition: data.View, worth: Value) -> data.View:
         successor = Signal(shape_of(self._config.successor))
-        m.d.comb += [
-            successor[name].eq(transition[name]) for name in ("reward", "terminated", "learn")
-        ]
+        copied = (name for name in self._config.successor if name != "worth")
+        m.d.comb += [successor[name].eq(transition[name]) for name in copied]
         m.d.comb += successor.worth.eq(worth)
         return successor

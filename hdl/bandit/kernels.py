@@ -100,7 +100,13 @@ class ExternalKernel(Kernel):
         self._agent = agent = Agent(config.agent)
         self._rejected = Register(config.registers["rejected"])
         stored = [*agent.stored, self._rejected]
-        super().__init__(config, stored=stored, latency=1 + agent.latency, interval=agent.interval)
+        super().__init__(
+            config,
+            stored=stored,
+            latency=1 + agent.latency,
+            interval=agent.interval,
+            answer_latency=1 + agent.choice_latency,
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -59,8 +59,10 @@ class Network(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        place = self._place
-        units = [*(Unit(place) for _ in range(place.units)), Unit(place, biases=True)]
+        place, learns = self._place, self._program.learns
+        units = [
+            Unit(place, learns=learns, biases=n == place.units) for n in range(place.units + 1)
+        ]
         control = Signal(control_layout(place))
         for number, unit in enumerate(units):
             m.submodules[f"unit{number}"] = unit

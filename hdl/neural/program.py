@@ -61,6 +61,11 @@ class Program:
         return 1 + max(max(played) for played in self.operations.values())
 
     @property
+    def learns(self) -> bool:
+        """If it does not, its rings stand still."""
+        return any(each.finish is Finish.STEP for each in self.operations[Side.STEPPING].values())
+
+    @property
     def interval(self) -> int:
         """The least time from one run to the next. The operands last no longer than that."""
         waits = [
@@ -69,10 +74,11 @@ class Program:
             for time, operation in played.items()
             if operation.broadcast in range(self.passes.operands)
         ]
+        learns = self.learns
         for ring, uses in self._times.items():
             for (slot, writes), (later_slot, later_writes) in product(uses, repeat=2):
                 if writes or later_writes:
-                    steps = (slot - later_slot) % ring.slots or ring.slots
+                    steps = (slot - later_slot) % ring.slots or ring.slots if learns else 1
                     overlap = max(uses[slot, writes]) - min(uses[later_slot, later_writes])
                     waits.append(overlap // steps + 1)
         return max(waits)

@@ -54,8 +54,9 @@ class Sequencer(wiring.Component):
         m.d.sync += [
             counter.eq(Mux(start | ~running, 0, counter + 1)),
             running.eq(start | (running & (counter != len(self._words) - 1))),
-            self.turn.eq(self.turn + (self.valid & self.operation.last)),
         ]
+        if self._program.learns:
+            m.d.sync += self.turn.eq(self.turn + (self.valid & self.operation.last))
         contents = [self._layout.const(word).as_bits() for word in self._words]
         m.d.comb += [
             self.operation.eq(rom(m, contents, counter)),

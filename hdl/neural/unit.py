@@ -75,8 +75,8 @@ class Unit(wiring.Component):
     WRITE_DELAY = PRODUCT_LATENCY + 2
     LOAD_DELAY = 2  # from the data for a load to its write
 
-    def __init__(self, place: Placement, *, biases: bool = False) -> None:
-        self._place, self._biases = place, biases
+    def __init__(self, place: Placement, *, learns: bool, biases: bool) -> None:
+        self._place, self._learns, self._biases = place, learns, biases
         formats = place.config.formats
         super().__init__(
             {
@@ -105,13 +105,17 @@ class Unit(wiring.Component):
 
     def _step(self, m: Module, weights: Ram) -> None:
         control, side, formats = self.control, self.control.stepping, self._place.config.formats
-        factor = Mux(side.steps, side.broadcast, self.weight[formats.guard_bits :].as_signed())
+        factor = self.weight[formats.guard_bits :].as_signed()
+        if self._learns:
+            factor = Mux(side.steps, side.broadcast, factor)
         m.d.comb += self.factor.eq(_gated(m, factor, self.weighs))
         if self._biases:
             m.d.comb += self.product.eq(delayed(m, self.factor).shift_left(formats.value.fraction))
         else:
             m.d.comb += self.product.eq(multiplied(m, self.factor, self.value))
         weight, clipped = stepped(m, formats, delayed(m, self.weight, 2), self.product)
+        if not self._learns:
+            weight = control.loaded
         m.d.sync += [
             weights.write.eq(side.writes | (control.loads_weight & self.picked)),
             self.weight_clipped.eq(side.writes & clipped),

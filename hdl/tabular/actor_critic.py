@@ -7,6 +7,7 @@ from amaranth import Module, Mux, Signal, Value
 
 from rlfabric.hdl.actor_critic import Controls
 from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed
 from rlfabric.hdl.schedule import Progress, Schedule
@@ -39,6 +40,7 @@ class ActorCritic(Learner):
     applies it and only then chooses, and the next step reads once the update has landed.
     """
 
+    entropy: Entropy
     read_latency = LogitTable.HOST_READ_LATENCY
 
     def __init__(self, config: TabularActorCriticConfig, *, lead: int) -> None:
@@ -181,6 +183,8 @@ class ActorCritic(Learner):
         pipe.advance(QTable.READ_LATENCY)
         pipe["logits"] = self._logits.rows[_LEARNT]
         m.d.comb += softmax.logits.eq(pipe["logits"])
+        if config.masked:
+            m.d.comb += softmax.allowed.eq(pipe["transition"].was_allowed)
         pipe.define("probabilities", softmax.probabilities, after=softmax.latency)
         self._criticise(m, pipe)
 
@@ -233,7 +237,10 @@ class ActorCritic(Learner):
     def _choose(self, m: Module, pipe: Pipeline) -> None:
         """Draw an action from the policy. It runs beside the update, if there is a lag."""
         m.submodules.acting_policy = softmax = self._softmaxes[_ACTING]
-        drawing = self._acting_stage + LogitTable.READ_LATENCY + softmax.draw_delay
+        read = self._acting_stage + LogitTable.READ_LATENCY
+        drawing = read + softmax.draw_delay
+        if self._config.masked:
+            m.d.comb += softmax.allowed.eq(pipe.at(read, "transition").allowed)
         m.d.comb += [
             self._logits.states[_ACTING].eq(pipe.at(self._acting_stage, "acting_state")),
             softmax.logits.eq(self._logits.rows[_ACTING]),

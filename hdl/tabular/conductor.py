@@ -22,8 +22,8 @@ class Conductor(wiring.Component):
 
     def __init__(self, config: TabularConfig) -> None:
         self._fields = config.registers.fields
-        self._progress = Progress(self._fields)
-        self.stored: list[Stored] = self._progress.stored
+        self._progress = Progress(self._fields) if "progress" in self._fields else None
+        self.stored: list[Stored] = self._progress.stored if self._progress else []
         super().__init__(
             {
                 "step": In(1),
@@ -39,8 +39,9 @@ class Conductor(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.progress = progress = self._progress
-        m.d.comb += [progress.step.eq(self.step), self.cue.phase.eq(progress.phase)]
+        if progress := self._progress:
+            m.submodules.progress = progress
+            m.d.comb += [progress.step.eq(self.step), self.cue.phase.eq(progress.phase)]
         request, numbered = self.request, list(enumerate(self._fields))
         for place, port in (("slot", self.cue.slot), ("turn", self.turn)):
             m.submodules[place] = turns = Turns(self._depth(place))

@@ -1,6 +1,8 @@
 """Any finite MDP on chip, as interleaved environments that take turns."""
 
-from amaranth import Cat, Module, Mux, Signal
+from collections.abc import Callable
+
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -9,6 +11,7 @@ from rlfabric.hdl.fabric import exceeds
 from rlfabric.hdl.generator import Generator
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import flow, shape_of
+from rlfabric.hdl.pins import pin_ports
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.storage import Table
 from rlfabric.hdl.tabular.mdp import lookups
@@ -19,14 +22,15 @@ from rlfabric.models.tabular.config import AGE, EnvironmentConfig
 
 
 class Environment(wiring.Component):
-    """`step` gives the environment in `turn` its go, and its transition is `LATENCY` cycles on.
+    """`step` gives the environment in `turn` its go, and its transition follows.
 
-    Each transition must be answered on `actions`, `action_latency` cycles after its step and
-    before that environment's next turn. `acting_state`, which comes with the transition, is the
-    state in which that action will be taken.
+    That takes `LATENCY` cycles, and `delay` more. Each transition must be answered on `actions`,
+    `action_latency` and `delay` cycles after its step, and before that environment's next turn.
+    `acting_state`, which comes with the transition, is the state in which that action is taken.
     """
 
     LATENCY = Slots.LATENCY + alias.LATENCY + Table.LATENCY
+    delay = 0
 
     def __init__(
         self, config: EnvironmentConfig, transition: Record, *, action_latency: int
@@ -46,6 +50,7 @@ class Environment(wiring.Component):
                 "transitions": Out(flow(transition)),
                 "acting_state": Out(config.state.width),
                 "actions": In(flow({"action": transition["action"]})),
+                **pin_ports(config.pins),
             }
         )
 
@@ -60,42 +65,53 @@ class Environment(wiring.Component):
             episodes.slot.eq(self.turn),
             actions.slot.eq(self.turn),
             actions.put.eq(self.actions.valid),
-            actions.put_slot.eq(pipe.at(self._action_latency, "turn")),
+            actions.put_slot.eq(pipe.at(self._action_latency + self.delay, "turn")),
             actions.given.eq(self.actions.payload.action),
         ]
         pipe.advance(Slots.LATENCY)
         pipe["episode"], pipe["action"] = episodes.taken, actions.taken
         self._draw(m, pipe)
         self._finish(m, pipe)
-        assert pipe.stage == self.LATENCY
+        assert pipe.stage == self.LATENCY + self.delay
         return m
 
     def _draw(self, m: Module, pipe: Pipeline) -> None:
         """Draw the outcome, and a first state in case the episode ends."""
         config, tables, word = self._config, self.tables, self._generator.words.payload
         m.d.comb += self._generator.words.ready.eq(pipe["valid"])
-        pair = Cat(pipe["action"][: (config.mdp.actions - 1).bit_length()], pipe["episode"].state)
-        outcome = Signal(shape_of(config.outcome))
-        m.d.comb += outcome.eq(
-            alias.sample(m, config.outcome_format, tables.outcomes, pair, word[:DRAW_BITS])
-        )
+        outcome = self._outcome(m, pipe, word[:DRAW_BITS])
         first = alias.sample(m, config.start_format, tables.starts, Cat(), word[DRAW_BITS:])
+        pipe.define("first", first, after=alias.LATENCY)
 
-        pipe.advance(alias.LATENCY - 2)
+        pipe.advance(alias.LATENCY + self.delay - 2)
         pipe["age"] = (pipe["episode"].age + 1)[: AGE.width]
 
         pipe.advance()
         pipe["out_of_time"] = tables.limited & ~exceeds(tables.max_steps, pipe["age"])
 
         pipe.advance()
-        pipe["outcome"], pipe["first"] = outcome, first
+        pipe["outcome"] = outcome
+
+    def _outcome(self, m: Module, pipe: Pipeline, draw: Value) -> Value:
+        """Has "next_state" and "terminated", `alias.LATENCY` and `delay` cycles later."""
+        config = self._config
+        pair = Cat(pipe["action"][: (config.mdp.actions - 1).bit_length()], pipe["episode"].state)
+        outcome = Signal(shape_of(config.outcome))
+        sampled = alias.sample(m, config.outcome_format, self.tables.outcomes, pair, draw)
+        m.d.comb += outcome.eq(sampled)
+        return outcome
+
+    def _reward(self, m: Module, pipe: Pipeline) -> Value:
+        """Of "outcome", `Table.LATENCY` cycles later."""
+        m.d.comb += self.tables.rewards.entry.eq(pipe["outcome"].reward_index)
+        return self.tables.rewards.data
 
     def _finish(self, m: Module, pipe: Pipeline) -> None:
         """Look up the reward, and put the environment back in its slot."""
         outcome, episodes = pipe["outcome"], self._episodes
         ended, episode = outcome.terminated | pipe["out_of_time"], Signal.like(episodes.given)
+        reward = self._reward(m, pipe)
         m.d.comb += [
-            self.tables.rewards.entry.eq(outcome.reward_index),
             episode.state.eq(Mux(ended, pipe["first"], outcome.next_state)),
             episode.age.eq(Mux(ended, 0, pipe["age"])),
         ]
@@ -116,10 +132,13 @@ class Environment(wiring.Component):
             self.transitions.valid.eq(pipe["valid"]),
             transition.state.eq(pipe["episode"].state),
             transition.action.eq(pipe["action"]),
-            transition.reward.eq(self.tables.rewards.data),
+            transition.reward.eq(reward),
             transition.next_state.eq(pipe["next_state"]),
             transition.terminated.eq(terminated),
             transition.truncated.eq(pipe["out_of_time"] & ~terminated),
             transition.learn.eq(1),
             self.acting_state.eq(pipe["following"].state),
         ]
+
+
+EnvironmentGateware = Callable[..., Environment]  # takes what `Environment` does

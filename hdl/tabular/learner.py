@@ -1,6 +1,6 @@
 """A learner with one Q table: transitions in, actions out, and one update for each."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from rlfabric.hdl import policy
@@ -18,6 +18,7 @@ from rlfabric.hdl.tabular.statistics import Statistics
 from rlfabric.hdl.tabular.table import QTable
 from rlfabric.hdl.tabular.target import Target, dropped_mask, masked_noise
 from rlfabric.models.schedule import MAX_SHIFT
+from rlfabric.models.switches import SWITCHES
 from rlfabric.models.tabular.q_config import (
     ACTION_DRAW,
     EXPLORE_DRAW,
@@ -37,6 +38,8 @@ class QLearner(Learner):
     are spaced. With no lag, a step reads and then updates, and must finish before the next reads.
     """
 
+    entropy: Entropy
+
     def __init__(self, config: QConfig, *, rule: RuleStage, lead: int) -> None:
         self._config, self._rule, self._lead = config, rule, lead
         self._target = Target(config)
@@ -50,6 +53,7 @@ class QLearner(Learner):
         self._statistics = Statistics(config, fields)
         self._pending = Slots(fields["pending"]) if config.lag else None
         self._updated = Buffer(fields["updated"]) if config.swept else None
+        self._switches = {each.name: Register(each) for each in SWITCHES if config.switches}
         self.stored = [
             *self.entropy.stored,
             table,
@@ -57,6 +61,7 @@ class QLearner(Learner):
             *self._schedule.stored,
             *self._statistics.stored,
             *(block for block in (self._pending, self._updated) if block),
+            *self._switches.values(),
         ]
 
         updated = Slots.LATENCY + table.UPDATE_LATENCY if config.lag else _DRAW_STAGE
@@ -83,6 +88,8 @@ class QLearner(Learner):
         m.submodules.table = self._table
         m.submodules.gamma = self._gamma
         m.submodules.statistics = self._statistics
+        for name, switch in self._switches.items():
+            m.submodules[name] = switch
 
         given = self.transitions
         for sink in (self._statistics.transitions, self.probes.transition):
@@ -124,7 +131,8 @@ class QLearner(Learner):
         shift = rates.alpha_shift
         if config.swept:
             shift = Mux(pipe.at(_DRAW_STAGE - 1, "cue").merge, 0, shift)
-        dropped, epsilon = delayed(m, dropped_mask(shift, MAX_SHIFT)), delayed(m, rates.epsilon)
+        dropped = delayed(m, dropped_mask(shift, MAX_SHIFT))
+        epsilon = delayed(m, self._while("exploring", rates.epsilon))
         for name, value in (
             ("shift", delayed(m, shift)),
             ("noise", masked_noise(config.rounding, draw(*UPDATE_DRAW), dropped)),
@@ -133,8 +141,22 @@ class QLearner(Learner):
             ("target_draw", draw(*TARGET_DRAW)),
         ):
             pipe.define(name, value, after=_DRAW_STAGE)
-        drawn = policy.scaled(m, draw(*ACTION_DRAW), config.actions)
-        pipe.define("drawn", drawn, after=_DRAW_STAGE + policy.scaled_latency(config.actions))
+        self._draw_action(m, pipe, draw(*ACTION_DRAW))
+
+    def _draw_action(self, m: Module, pipe: Pipeline, draw: Value) -> None:
+        actions = self._config.actions
+        if not self._config.masked:
+            drawn = policy.scaled(m, draw, actions)
+            pipe.define("drawn", drawn, after=_DRAW_STAGE + policy.scaled_latency(actions))
+            return
+        first = max(self._lead, _DRAW_STAGE - policy.draw_delay(actions))
+        draw = delayed(m, draw, first + policy.draw_delay(actions) - _DRAW_STAGE)
+        drawn = policy.any_allowed(m, pipe.at(first, "transition").allowed, draw)
+        pipe.define("drawn", drawn, after=first + policy.any_allowed_latency(actions))
+
+    def _while(self, switch: str, value: Value) -> Value:
+        """Zero if the learner has that switch, and it is off."""
+        return Mux(self._switches[switch].value, value, 0) if self._switches else value
 
     def _apply(self, m: Module, pipe: Pipeline, update: Value) -> None:
         table, shown = self._table, self.probes.update
@@ -200,13 +222,18 @@ class QLearner(Learner):
 
         pipe.advance(table.read_latency)
         pipe["row"] = self._table.row
-        best, greedy = policy.argmax(m, list(pipe["row"]))
+        masked = self._config.masked
+        allowed = pipe["transition"].allowed if masked else Const(-1, self._config.actions)
+        pipe["allowed"] = allowed
+        best, greedy = policy.argmax(m, list(pipe["row"]), allowed if masked else None)
 
         pipe.advance(policy.argmax_latency(self._config.actions))
         cut_off = pipe["transition"].truncated & ~pipe["transition"].terminated
         pipe["best"] = best
         pipe["chosen"] = Mux(pipe["explore"], pipe["drawn"], greedy)
-        pipe["answer"] = Mux(pipe["explore"] | cut_off, pipe["drawn"], greedy)
+        pipe["answer"] = Mux(
+            pipe["explore"] | self._while("exploring", cut_off), pipe["drawn"], greedy
+        )
 
         pipe.advance()
         assert pipe.stage == self.action_latency
@@ -226,12 +253,13 @@ class QLearner(Learner):
 
         pipe.advance(self._target.latency)
         transition, update = pipe["transition"], Signal(shape_of(self._config.update))
+        learn = self._while("learning", transition.learn)
         m.d.comb += [
             update.state.eq(transition.state),
             update.action.eq(transition.action),
             update.target.eq(target.target),
-            update.learn.eq(transition.learn),
-            self._statistics.saturated.eq(pipe["valid"] & transition.learn & target.saturated),
+            update.learn.eq(learn),
+            self._statistics.saturated.eq(pipe["valid"] & learn & target.saturated),
             self.probes.target.valid.eq(pipe["valid"]),
             self.probes.target.payload.eq(target.target),
         ]

@@ -34,6 +34,7 @@ class MdpTables(wiring.Component):
         self._tables = [
             Table(fields[name], config.tables[name] if physical else None, two_reads=lanes > 1)
             for name in TABLES
+            if name in fields
         ]
         self.stored: list[Stored] = [self._max_steps, *self._tables]
         super().__init__({"lanes": In(lookups(config)).array(lanes)})

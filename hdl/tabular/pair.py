@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Module
+from amaranth import Cat, Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import shape_of
-from rlfabric.hdl.tabular.environment import Environment
+from rlfabric.hdl.pins import pass_pins, pin_ports
+from rlfabric.hdl.tabular.environment import Environment, EnvironmentGateware
 from rlfabric.hdl.tabular.mdp import MdpTables
 from rlfabric.hdl.tabular.seam import LearnerGateware, cue_layout
 from rlfabric.hdl.taps import Taps, request_layout
@@ -28,12 +29,16 @@ def orders_layout(config: ClosedLoopConfig) -> data.StructLayout:
 
 
 class Pair(wiring.Component):
-    """`answer` is that of its `Taps`. `lanes` are its lanes' numbers."""
+    """`answer` is that of its `Taps`. `lanes` are its lanes' numbers.
+
+    The learners are told all `delay` cycles late, if their environments take that much longer.
+    """
 
     def __init__(
         self,
         config: ClosedLoopConfig,
         gateware: LearnerGateware,
+        make_environment: EnvironmentGateware,
         lanes: Sequence[int],
         *,
         physical: bool,
@@ -42,22 +47,30 @@ class Pair(wiring.Component):
         self._tables = MdpTables(environment, lanes=len(lanes), physical=physical)
         self.learners = [gateware(config.learner, lead=Environment.LATENCY) for _ in lanes]
         self._environments = [
-            Environment(environment, config.learner.transition, action_latency=each.action_latency)
+            make_environment(
+                environment, config.learner.transition, action_latency=each.action_latency
+            )
             for each in self.learners
         ]
-        super().__init__({"orders": In(orders_layout(config)), "answer": Out(1)})
+        self.delay = self._environments[0].delay
+        ports = {"orders": In(orders_layout(config)), "answer": Out(1)}
+        super().__init__(ports | pin_ports(config.pins))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.mdp = tables = self._tables
-        orders, answers = self.orders, []
+        orders, late, answers = self.orders, self.orders, []
+        for _ in range(self.delay):
+            earlier, late = late, Signal.like(late)
+            m.d.sync += [late.step.eq(earlier.step), late.cue.eq(earlier.cue)]
+        pass_pins(m, self._environments[0], self)
         for side, (learner, env) in enumerate(zip(self.learners, self._environments, strict=True)):
             m.submodules[f"learner{side}"], m.submodules[f"environment{side}"] = learner, env
             m.d.comb += [
                 env.step.eq(orders.step),
                 env.turn.eq(orders.turn),
-                learner.step.eq(orders.step),
-                learner.cue.eq(orders.cue),
+                learner.step.eq(late.step),
+                learner.cue.eq(late.cue),
                 learner.acting_state.eq(env.acting_state),
             ]
             wiring.connect(m, env.tables, tables.lanes[side])

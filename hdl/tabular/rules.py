@@ -1,20 +1,24 @@
 """Update rules as datapath stages. The learner does the pipelining and forwarding around them."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
-from amaranth import Module, Value
+from amaranth import Cat, Module, Value
 
+from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.own_stage import OwnStage
 from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.models.tabular.rules import Outlook
 
 
 class RuleStage(Protocol):
     """Says what the next state is worth, `latency` cycles after the action is chosen.
 
-    `pipe` holds "row" (that state's Q values, an array), "best" (their maximum), "chosen" (the
-    action) and "epsilon". The stage must call `pipe.advance` for `latency` cycles in all.
+    `pipe` holds the members of an `Outlook`. The stage must advance it by `latency` cycles in all.
     """
 
-    latency: int
+    @property
+    def latency(self) -> int: ...
 
     def bootstrap(self, m: Module, pipe: Pipeline) -> Value: ...
 
@@ -35,3 +39,23 @@ class ChosenValue:
 
     def bootstrap(self, m: Module, pipe: Pipeline) -> Value:
         return pipe["row"][pipe["chosen"]]
+
+
+@dataclass(frozen=True)
+class OwnValue:
+    """A user's rule. What it gives is clipped to the format of values."""
+
+    stage: OwnStage
+
+    @property
+    def latency(self) -> int:
+        return self.stage.latency + 1
+
+    def bootstrap(self, m: Module, pipe: Pipeline) -> Value:
+        given = {name: pipe[name] for name in Outlook._fields}
+        [worth] = self.stage.results(m, pipe["valid"], given)
+        pipe.advance(self.stage.latency)
+        pipe["worth"] = worth if worth.shape().signed else Cat(worth, 0).as_signed()
+
+        pipe.advance()
+        return saturate(pipe["worth"], len(given["best"]))[0]

@@ -49,7 +49,7 @@ class Learner(wiring.Component):
         latency, interval, stored, read_latency: As in `Kernel`.
     """
 
-    entropy: Entropy
+    entropy: Entropy | None
     action_latency: int
     sample_latency: int
     merge_margin: int

@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from rlfabric.hdl.arithmetic import rounded, saturate, times_rate
-from rlfabric.hdl.control.kernels import Agent
+from rlfabric.hdl.control.kernels import LearningAgent
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import multiplied
@@ -25,7 +25,7 @@ _GRADIENT_LATENCY = 2  # from the TD error to the first action's gradient
 _RATE_LATENCY = 2  # from an error or a gradient to a change of weight
 
 
-class TileAgent(Agent):
+class TileAgent(LearningAgent):
     """Each table makes three passes in a step, and the actor's overlap the critic's next ones.
 
     The critic fetches the next state, fetches the last, and stores the last. The actor fetches
@@ -144,7 +144,11 @@ class TileAgent(Agent):
         m.d.sync += action.eq(Mux(time.at(self._error - 1), 0, action + 1))
         probabilities = Cat(choice[f"probability{each}"] for each in range(config.actions))
         probability = probabilities.word_select(action, len(choice.probability0))
-        slope = (ONE * (choice.action == action) - probability)[: PROBABILITY_BITS + 2].as_signed()
+        taken = choice.action
+        if config.overridden:
+            applied = time.held(self.transitions.payload.applied, 0, self._error - 1)
+            taken = time.held(applied, self._error - 1)
+        slope = (ONE * (taken == action) - probability)[: PROBABILITY_BITS + 2].as_signed()
         gradient = multiplied(m, delayed(m, controls.limited(error)), delayed(m, slope))
         least_shift = PROBABILITY_BITS + config.rate_shift(config.actor)
         change = times_rate(m, gradient, least_shift, controls.schedule.rates.actor_shift)
@@ -168,6 +172,9 @@ class TileAgent(Agent):
         words, choices = self.controls.entropy.words, self._choices
         for logit, total in zip(softmax.logits, self._actor.sums, strict=True):
             m.d.comb += logit.eq(total.shift_right(dropped))
+        if self._config.masked:
+            allowed = time.held(self.transitions.payload.allowed, 0, self._logits)
+            m.d.comb += softmax.allowed.eq(allowed)
         m.d.comb += [
             words.ready.eq(time.at(self._draw)),
             softmax.draw.eq(words.payload),

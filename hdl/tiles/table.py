@@ -2,7 +2,7 @@
 
 from math import prod
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -31,14 +31,16 @@ class TileTable(wiring.Component):
             cycles after `fetch`, and is over `sum_latency` cycles later.
         changes: Are steady for a pass, from `CHANGES_DELAY` cycles after `store`.
         saturated: High for a cycle for each tile in which a weight is clipped.
+
+    With no `change_width`, only the host writes it.
     """
 
     POSITIONS_DELAY = 2
     CHANGES_DELAY = 1 + Ram.LATENCY
     _READ_DELAY = CHANGES_DELAY + 2 + SinglePortRam.LATENCY
 
-    def __init__(self, field: Field, tilings: Tilings, *, change_width: int) -> None:
-        self.field, self._tilings = field, tilings
+    def __init__(self, field: Field, tilings: Tilings, *, change_width: int = 0) -> None:
+        self.field, self._tilings, self._learns = field, tilings, bool(change_width)
         self._width, columns = width_of(field.layout), prod(field.shape[2:])
         depth = tilings.count * tilings.tiles
         self._rams = [SinglePortRam(width=self._width, depth=depth) for _ in range(columns)]
@@ -53,7 +55,7 @@ class TileTable(wiring.Component):
                 "positions": In(shape_of(tilings.positions)),
                 "sums": Out(data.ArrayLayout(signed(sum_width), columns)),
                 "store": In(1),
-                "changes": In(data.ArrayLayout(signed(change_width), columns)),
+                "changes": In(data.ArrayLayout(signed(change_width or 1), columns)),
                 "saturated": Out(1),
             }
         )
@@ -80,6 +82,8 @@ class TileTable(wiring.Component):
         pipe.advance()
         changed = [pipe[f"changed{column}"] for column in range(len(self._rams))]
         weights, clipped = zip(*(saturate(each, self._width) for each in changed), strict=True)
+        if not self._learns:
+            weights = (self.host.write_data,) * len(weights)
         m.d.sync += self.saturated.eq(pipe["valid"] & Cat(clipped).any())
         self._share_ports(m, Cat(tile, pipe["tiling"]), pipe["valid"], weights)
 
@@ -101,7 +105,8 @@ class TileTable(wiring.Component):
         pipe = Pipeline(m, 0)
         pipe["fetch"] = self.fetch
         pipe.advance()
-        pipe["valid"], pipe["fetching"], pipe["tiling"] = storing, fetching, tiling
+        pipe["valid"] = storing if self._learns else Const(0)
+        pipe["fetching"], pipe["tiling"] = fetching, tiling
         return pipe
 
     def _share_ports(self, m: Module, row: Value, write: Value, weights: tuple[Value, ...]) -> None:

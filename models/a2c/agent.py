@@ -8,6 +8,7 @@ import numpy as np
 from rlfabric.models.a2c.config import A2cConfig
 from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.arithmetic import rounded, saturate
+from rlfabric.models.control.actor import Columns, mask_of
 from rlfabric.models.control.kernels import Stepper
 from rlfabric.models.control.transition import (
     FIRST_OBSERVATION,
@@ -20,14 +21,14 @@ from rlfabric.models.control.transition import (
 )
 from rlfabric.models.counters import count_fault
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
-from rlfabric.models.jit import compiled, part
+from rlfabric.models.jit import compiled, optional, part, set_optional
 from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.masks import best_allowed
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.neural.config import ERRORS
 from rlfabric.models.neural.network import (
     Network,
     backward,
-    choose_greedily,
     clipped,
     forward,
     recall,
@@ -44,6 +45,7 @@ _OBSERVATION_FRACTION, _REWARD_FRACTION = OBSERVATION.fraction, REWARD.fraction
 class Agent(NamedTuple):
     """Samples and gradients are rows: a sample ends with its action, a gradient with its errors."""
 
+    columns: Columns
     actor: Network
     critic: Network
     softmax: Softmax
@@ -63,6 +65,7 @@ class Agent(NamedTuple):
 def bind(config: A2cConfig, model: Model, trace: Trace) -> Stepper:
     pending = model.state.get("pending", np.zeros(0, dtype_of(config.gradient)))
     agent = Agent(
+        columns=Columns.of(config),
         actor=Network.of(config.actor, model),
         critic=Network.of(config.critic, model),
         softmax=Softmax.of(config.softmax),
@@ -83,15 +86,20 @@ def bind(config: A2cConfig, model: Model, trace: Trace) -> Stepper:
     return Stepper(learn, agent, [agent.successors, *waiting])
 
 
-def greedy_policy(config: A2cConfig, read: Callable[[str], Array]) -> Callable[[Array], Array]:
-    actor = Network.read(config.actor, read)
+class Greedy(NamedTuple):
+    columns: Columns
+    actor: Network
 
-    def choose(observations: Array) -> Array:
-        actions = np.zeros(len(observations), np.int64)
-        choose_greedily(actor, observations, _OBSERVATION_FRACTION, actions)
-        return actions
 
-    return choose
+def greedy_actor(config: A2cConfig, read: Callable[[str], Array]) -> Stepper:
+    """Answers as the design does when it does not explore."""
+    return Stepper(_act_greedily, Greedy(Columns.of(config), Network.read(config.actor, read)), [])
+
+
+@compiled
+def _act_greedily(greedy: Greedy, step: int, transition: Array) -> int:
+    forward(greedy.actor, transition[FIRST_OBSERVATION:], _OBSERVATION_FRACTION)
+    return best_allowed(greedy.actor.values[-1], mask_of(greedy.columns, transition))
 
 
 @compiled
@@ -106,13 +114,14 @@ def learn(agent: Agent, step: int, transition: Array) -> int:
         place["half"] = half ^ (place["time"] == 0)
 
     _copy(transition, new)
-    new[-1] = _act(agent, step, new[FIRST_OBSERVATION:-1])
+    new[-1] = _act(agent, step, new)
     successor = agent.successors[step % turns]
-    forward(agent.critic, new[FIRST_OBSERVATION:-1], _OBSERVATION_FRACTION)
+    forward(agent.critic, new[FIRST_OBSERVATION:], _OBSERVATION_FRACTION)
     if time == 0:
-        _follow(successor, new, agent.critic.values[-1][0])
+        _follow(agent, successor, new, agent.critic.values[-1][0])
 
-    _find_gradient(agent, old, _advantage(agent, step, old, successor))
+    taken = optional(successor, "applied", old[-1])
+    _find_gradient(agent, old, taken, _advantage(agent, step, old, successor))
     if len(agent.shown_errors):
         _copy(agent.gradient[len(agent.actor.values[0]) :], agent.shown_errors[step])
     if len(agent.pending):
@@ -125,11 +134,11 @@ def learn(agent: Agent, step: int, transition: Array) -> int:
 
 
 @part
-def _act(agent: Agent, step: int, observation: Array) -> int:
-    forward(agent.actor, observation, _OBSERVATION_FRACTION)
+def _act(agent: Agent, step: int, new: Array) -> int:
+    forward(agent.actor, new[FIRST_OBSERVATION:], _OBSERVATION_FRACTION)
     if len(agent.shown_logits):
         _copy(agent.actor.values[-1], agent.shown_logits[step])
-    greedy = softmax(agent.softmax, agent.actor.values[-1])
+    greedy = softmax(agent.softmax, agent.actor.values[-1], mask_of(agent.columns, new))
     draw(agent.entropy)
     drawn = sample(agent.softmax, greedy, int(np.int64(agent.entropy.words[0])))
     return drawn if agent.scalars[0]["exploring"] else greedy
@@ -139,7 +148,7 @@ def _act(agent: Agent, step: int, observation: Array) -> int:
 def _advantage(agent: Agent, step: int, old: Array, successor: np.void) -> int:
     """The sample's return less its value. The sample then becomes the successor."""
     registers, critic = agent.scalars[0], agent.critic
-    forward(critic, old[FIRST_OBSERVATION:-1], _OBSERVATION_FRACTION)
+    forward(critic, old[FIRST_OBSERVATION:], _OBSERVATION_FRACTION)
     value = critic.values[-1][0]
 
     total = successor["reward"] << GAMMA_BITS + critic.fraction - _REWARD_FRACTION
@@ -151,32 +160,33 @@ def _advantage(agent: Agent, step: int, old: Array, successor: np.void) -> int:
     saturated = target != exact
     registers["returns_saturations"] = count_fault(registers["returns_saturations"], saturated)
 
-    _follow(successor, old, target)
+    _follow(agent, successor, old, target)
     if len(agent.shown_targets):
         agent.shown_targets[step]["value"], agent.shown_targets[step]["target"] = value, target
     return int(target - value) if registers["learning"] else 0
 
 
 @part
-def _follow(successor: np.void, transition: Array, worth: int) -> None:
+def _follow(agent: Agent, successor: np.void, transition: Array, worth: int) -> None:
     successor["reward"], successor["worth"] = transition[REWARD_COLUMN], worth
     successor["terminated"], successor["learn"] = transition[TERMINATED], transition[LEARN]
+    set_optional(successor, "applied", transition[agent.columns.applied])
 
 
 @part
-def _find_gradient(agent: Agent, old: Array, advantage: int) -> None:
+def _find_gradient(agent: Agent, old: Array, taken: int, advantage: int) -> None:
     """The critic's error is the advantage A, and logit a's is A * ([a was taken] - p(a))."""
-    registers, observation = agent.scalars[0], old[FIRST_OBSERVATION:-1]
+    registers, observation = agent.scalars[0], old[FIRST_OBSERVATION:][: len(agent.actor.values[0])]
     rates = agent.schedule[next_phase(registers)]
     error = clipped(agent.critic, ERRORS, advantage << agent.error_fraction - agent.critic.fraction)
     _copy(observation, agent.gradient)
     agent.gradient[-1] = rounded(error, rates["critic_shift"])
 
     forward(agent.actor, observation, _OBSERVATION_FRACTION)
-    softmax(agent.softmax, agent.actor.values[-1])
+    softmax(agent.softmax, agent.actor.values[-1], mask_of(agent.columns, old))
     limited = min(max(error, -registers["advantage_limit"]), registers["advantage_limit"])
     for action, probability in enumerate(agent.softmax.probabilities):
-        product = limited * (ONE * (action == old[-1]) - probability)
+        product = limited * (ONE * (action == taken) - probability)
         dropped_bits = PROBABILITY_BITS + rates["actor_shift"]
         agent.gradient[len(observation) + action] = rounded(product, dropped_bits)
 

@@ -1,13 +1,14 @@
 """The config of an advantage actor-critic."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rlfabric.models.config import Probe
+from rlfabric.models.control.actor import ActorAlone
 from rlfabric.models.control.config import AgentConfig
 from rlfabric.models.control.transition import REWARD, observation_layout
 from rlfabric.models.fixed import Fixed
@@ -46,7 +47,7 @@ class A2cConfig(AgentConfig):
 
     @cached_property
     def softmax(self) -> SoftmaxConfig:
-        return SoftmaxConfig(self.actions, self.formats.value)
+        return SoftmaxConfig(self.actions, self.formats.value, self.masked)
 
     @property
     def weights(self) -> dict[str, Fixed]:
@@ -85,7 +86,8 @@ class A2cConfig(AgentConfig):
     def successor(self) -> Record:
         """The transition after a sample, with what its observation is worth."""
         worth = self.formats.value.bits
-        return {"reward": REWARD.bits, "terminated": FLAG, "learn": FLAG, "worth": worth}
+        applied = {"applied": self.action} if self.overridden else {}
+        return {"reward": REWARD.bits, "terminated": FLAG, "learn": FLAG, **applied, "worth": worth}
 
     @property
     def errors(self) -> Record:
@@ -129,3 +131,17 @@ class A2cConfig(AgentConfig):
     def fresh_weights(self, seed: int) -> Mapping[str, Array]:
         rng = np.random.default_rng([seed, 0])
         return self.actor.fresh_weights(rng) | self.critic.fresh_weights(rng)
+
+
+class NetworkActorConfig(ActorAlone, A2cConfig):
+    @cached_property
+    def actor(self) -> NetworkConfig:
+        return replace(self._network("actor", self.actions), lag=0)
+
+    @property
+    def multiplications(self) -> float:
+        return self.actor.forward_multiplications
+
+    @property
+    def multipliers(self) -> int:
+        return super().multipliers // 2

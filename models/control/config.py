@@ -8,20 +8,9 @@ import numpy as np
 
 from rlfabric.models.actor_critic import ActorCriticConfig
 from rlfabric.models.config import Config, Probe, State
-from rlfabric.models.control.transition import (
-    FIRST_OBSERVATION,
-    LEARN,
-    OBSERVATION,
-    REWARD,
-    REWARD_COLUMN,
-    TERMINATED,
-    Shaping,
-    encode,
-    observation_layout,
-    transition_layout,
-)
+from rlfabric.models.control.transition import Shaping, transition_layout
 from rlfabric.models.entropy.config import LatticeConfig
-from rlfabric.models.layout import Array, Record, random_values
+from rlfabric.models.layout import Bits, Record
 from rlfabric.models.registers import Field
 
 
@@ -31,10 +20,17 @@ class AgentConfig(ActorCriticConfig):
 
     observations: int
     interleave: int
+    masked: bool = False  # each transition says which actions are allowed next
+    overridden: bool = False  # each transition says which action was applied
 
     @property
     def transition(self) -> Record:
-        return transition_layout(self.observations)
+        applied = {"applied": self.action} if self.overridden else {}
+        return {**transition_layout(self.observations), **applied, **self.mask}
+
+    @property
+    def mask(self) -> Record:
+        return {"allowed": Bits(self.actions)} if self.masked else {}
 
     @property
     def answer(self) -> Record:
@@ -150,33 +146,3 @@ class ClosedLoopConfig(ControlConfig):
     @property
     def multiplications(self) -> float:
         return super().multiplications + self.environment.multiplications
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class StreamConfig(ControlConfig):
-    """An agent whose environments are outside: transitions stream in and actions stream out."""
-
-    @property
-    def input(self) -> Record:
-        return self.agent.transition
-
-    @property
-    def output(self) -> Record:
-        return self.agent.answer
-
-    @property
-    def fractions(self) -> dict[str, int]:
-        observed = observation_layout(self.agent.observations)
-        observations = {f"input.{name}": OBSERVATION.fraction for name in observed}
-        return super().fractions | observations | {"input.reward": REWARD.fraction}
-
-    def stimulus(self, count: int, rng: np.random.Generator) -> Array:
-        """Ordinary transitions, with runs that are all alike and a few at the formats' ends."""
-        rows = rng.normal(size=(count, FIRST_OBSERVATION + self.agent.observations))
-        rows[:, REWARD_COLUMN] /= 8
-        rows[:, TERMINATED:LEARN] = rng.random((count, 2)) < 0.05
-        rows[:, LEARN] = rng.random(count) < 0.9
-        alike = np.repeat(rng.random(count // 32 + 1) < 0.2, 32)[:count]
-        rows[alike, FIRST_OBSERVATION:] = rows[:1, FIRST_OBSERVATION:]
-        wild = random_values(self.agent.transition, (count,), rng)
-        return np.where(rng.random(count) < 0.03, wild, encode(rows))

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlfabric.models.control.config import ClosedLoopConfig, StreamConfig
+from rlfabric.models.control.config import ClosedLoopConfig
+from rlfabric.models.control.stream import StreamConfig
 from rlfabric.models.control.transition import as_rows
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array
@@ -56,10 +57,17 @@ class StreamModel(Model):
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         assert inputs is not None and len(inputs) == steps
         agent = self._agent(self.config.agent, self, trace)
-        _consume(agent.step, agent.data, as_rows(inputs.copy()), trace["output"]["action"])
+        transitions = self.config.transitions(inputs)
+        trace["output"]["action"] = answers(agent, transitions)
         if len(trace["choice"]):
-            trace["transition"][:], trace["choice"][:] = inputs, trace["output"]
+            trace["transition"][:], trace["choice"][:] = transitions, trace["output"]
         rotate_queues(steps, *agent.queues)
+
+
+def answers(agent: Stepper, transitions: Array) -> Array:
+    actions = np.zeros(len(transitions), np.int64)
+    _consume(agent.step, agent.data, as_rows(transitions), actions)
+    return actions
 
 
 @compiled

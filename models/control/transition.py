@@ -11,6 +11,7 @@ from rlfabric.models.layout import FLAG, Array, Record, dtype_of
 OBSERVATION = Fixed(16, 12)
 REWARD = Fixed(20, 16)
 SPAN = 2.0  # scaled observations are expected within this, on either side of zero
+SPAN_BITS = OBSERVATION.fraction + 2  # of the observations within it, which an ADC's codes span
 
 # The columns of a transition, where compiled code sees it as a row of integers.
 REWARD_COLUMN, TERMINATED, TRUNCATED, LEARN, FIRST_OBSERVATION = range(5)

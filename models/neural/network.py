@@ -11,7 +11,7 @@ import numpy as np
 from rlfabric.models.actor_critic import counter_of
 from rlfabric.models.arithmetic import rounded, saturate
 from rlfabric.models.counters import add_faults
-from rlfabric.models.jit import argmax, compiled, part
+from rlfabric.models.jit import part
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Model
 from rlfabric.models.neural.config import (
@@ -141,10 +141,3 @@ def recall(network: Network, step: int) -> None:
     """Leave the hidden activations to wait, and bring back those that have waited longest."""
     for layer, waiting in enumerate(network.pending):
         swap(network.values[layer + 1], waiting[step % len(waiting)])
-
-
-@compiled
-def choose_greedily(network: Network, inputs: Array, fraction: int, choices: Array) -> None:
-    for row in range(len(inputs)):
-        forward(network, inputs[row], fraction)
-        choices[row] = argmax(network.values[-1])

@@ -8,8 +8,9 @@ from rlfabric.models.arithmetic import rounded, saturate
 from rlfabric.models.counters import add_faults, count_fault
 from rlfabric.models.entropy.source import Entropy, draw
 from rlfabric.models.generator import take
-from rlfabric.models.jit import compiled
+from rlfabric.models.jit import compiled, optional
 from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.masks import ALL
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.schedule import next_phase
 from rlfabric.models.softmax import ONE, Softmax, sample, softmax
@@ -90,7 +91,9 @@ def learn(learner: ActorCritic, step: int, transition: np.void, acting_state: in
     if transition["learn"]:
         count_transition(registers, transition, learner.sum_bits)
 
-    action = softmax(learner.softmax, learner.logits[acting_state])
+    action = softmax(
+        learner.softmax, learner.logits[acting_state], optional(transition, "allowed", ALL)
+    )
     if registers["exploring"]:
         action = sample(learner.softmax, action, take(word, *ACTION_DRAW))
     if len(learner.transitions):
@@ -119,7 +122,7 @@ def _make_update(
     limit, error = registers["advantage_limit"], target - learner.values[state]
     advantage = min(max(rounded(error, learner.error_shift), -limit), limit)
     logits = learner.logits[state]
-    softmax(learner.softmax, logits)
+    softmax(learner.softmax, logits, optional(transition, "was_allowed", ALL))
     for action, probability in enumerate(learner.softmax.probabilities):
         product = advantage * (ONE * (action == transition["action"]) - probability)
         gradient = product << max(-learner.product_shift, 0) >> max(learner.product_shift, 0)

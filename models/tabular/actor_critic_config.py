@@ -59,7 +59,12 @@ class TabularActorCriticConfig(ActorCriticConfig, LearnerConfig):
 
     @property
     def softmax(self) -> SoftmaxConfig:
-        return SoftmaxConfig(self.actions, self.logit)
+        return SoftmaxConfig(self.actions, self.logit, self.masked)
+
+    @property
+    def masks(self) -> tuple[str, ...]:
+        """The gradient is that of the policy which chose the action, so it needs that mask too."""
+        return ("allowed", "was_allowed") if self.masked else ()
 
     @property
     def error_shift(self) -> int:

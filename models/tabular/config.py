@@ -1,4 +1,4 @@
-"""The configs of an on-chip environment, and of the two ways of feeding a tabular learner."""
+"""The configs of an on-chip environment, and of a tabular learner that it feeds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from rlfabric.models.fixed import Fixed
 from rlfabric.models.generator import first_state, generator_field
 from rlfabric.models.layout import FLAG, Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.mdp import Mdp
+from rlfabric.models.pins import NO_PINS, Pins
 from rlfabric.models.registers import Field, Role
 from rlfabric.models.tabular.seam import LearnerConfig
 
@@ -29,6 +30,8 @@ class EnvironmentConfig:
     interleave: int
     max_steps: int  # where training cuts an episode off, or 0 for nowhere
     time_limit: int | None  # the task's own, by which a policy is scored
+    pins: Pins = NO_PINS
+    interval: int = 1  # the least clock cycles from one step to the next
 
     @property
     def state(self) -> Bits:
@@ -64,6 +67,9 @@ class EnvironmentConfig:
         possible = self.mdp.start[self.mdp.start > 0]
         return AliasFormat.holding(outcomes=len(possible), smallest_probability=possible.min())
 
+    def structure(self) -> dict[str, Any]:
+        return {}
+
     def fields(self) -> list[Field]:
         outcomes, starts = self.outcome_format, self.start_format
         turns, action = (self.interleave,), index_bits(self.mdp.actions)
@@ -96,16 +102,25 @@ class EnvironmentConfig:
         reward_index = np.searchsorted(self.rewards, self.value.encode(outcomes["reward"]))
         packed = (reward_index << 1 | outcomes["terminated"]) << self.state.width
         packed |= outcomes["next_state"]
-        firsts = np.flatnonzero(mdp.start)
         return {
             "outcomes": alias_table(
                 mdp.pairs, packed, outcomes["probability"], self.outcome_format, self.packed_outcome
             ).reshape(mdp.states, mdp.actions, -1),
-            "starts": alias_table(
-                np.zeros_like(firsts), firsts, mdp.start[firsts], self.start_format, self.state
-            )[0],
+            "starts": self.start_table,
             "rewards": self.rewards,
         }
+
+    @property
+    def start_table(self) -> Array:
+        firsts = np.flatnonzero(start := self.mdp.start)
+        rows = np.zeros_like(firsts)
+        return np.asarray(
+            alias_table(rows, firsts, start[firsts], self.start_format, self.state)[0]
+        )
+
+    def stress(self, rng: np.random.Generator) -> State:
+        """What a bench changes of its outcomes."""
+        return {"rewards": random_values(self.value.bits, self.rewards.shape, rng)}
 
     def settings(self, seed: int) -> State:
         """Every environment begins its first episode with action 0 in the likeliest start."""
@@ -169,8 +184,15 @@ class ClosedLoopConfig(TabularConfig):
 
     environment: EnvironmentConfig
 
+    def structure(self) -> dict[str, Any]:
+        return super().structure() | self.environment.structure()
+
     def fields(self) -> list[Field]:
         return [*self.learner.fields(), *self.environment.fields()]
+
+    @property
+    def pins(self) -> Pins:
+        return self.environment.pins
 
     @property
     def shared(self) -> frozenset[str]:
@@ -187,58 +209,15 @@ class ClosedLoopConfig(TabularConfig):
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
         environment = self.environment
         states = rng.integers(self.learner.states, size=environment.interleave)
-        rewards = random_values(self.learner.value.bits, environment.rewards.shape, rng)
-        scattered = {
-            "rewards": rewards,
+        scattered = environment.stress(rng) | {
             "max_steps": 50,
             "environments": record(environment.episode, state=states, age=rng.integers(50)),
         }
         # Every episode is one step from the same state, so updates hit the same few entries.
-        crowded = {
-            "rewards": rewards,
+        crowded = environment.stress(rng) | {
             "max_steps": 1,
             "starts": record(environment.start_format.layout(environment.state), second=states[0]),
         }
         stresses = {name: state | scattered for name, state in super().stresses(rng).items()}
         harshest, *_ = super().stresses(rng).values()
         return stresses | {"crowded entries": harshest | crowded}
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class StreamConfig(TabularConfig):
-    """A learner whose environment is outside: transitions stream in and actions stream out."""
-
-    reward_range: tuple[float, float]
-
-    @property
-    def input(self) -> Record:
-        return self.learner.transition
-
-    @property
-    def output(self) -> Record:
-        return {"action": self.learner.action}
-
-    def fields(self) -> list[Field]:
-        doc = "Inputs with a state or action out of range, which teach nothing. Stops at 2**31"
-        return [*self.learner.fields(), Field("rejected", EVENTS, doc)]
-
-    def stimulus(self, count: int, rng: np.random.Generator) -> Array:
-        """Random transitions, with runs that hit one entry and a few that are out of range."""
-        learner = self.learner
-        transitions = record(
-            learner.transition,
-            state=rng.integers(learner.states, size=count),
-            action=rng.integers(learner.actions, size=count),
-            reward=learner.value.encode(rng.uniform(*self.reward_range, count)),
-            next_state=rng.integers(learner.states, size=count),
-            terminated=rng.random(count) < 0.1,
-            truncated=rng.random(count) < 0.1,
-            learn=rng.random(count) < 0.95,
-        )
-        crowded = np.repeat(rng.random(count // 16 + 1) < 0.3, 16)[:count]
-        for name in ("state", "action", "next_state"):
-            transitions[name][crowded] = rng.random(np.count_nonzero(crowded)) < 0.3
-        wild = rng.random(count) < 0.05
-        for name in ("state", "action", "next_state"):
-            transitions[name][wild] = random_values(learner.transition[name], (count,), rng)[wild]
-        return transitions

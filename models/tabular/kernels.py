@@ -6,12 +6,16 @@ import numpy as np
 
 from rlfabric.models.counters import count_fault
 from rlfabric.models.entropy.source import warm_up
+from rlfabric.models.external import converted
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.masks import or_all
 from rlfabric.models.model import Model, Trace, rotate_queues
-from rlfabric.models.tabular.config import ClosedLoopConfig, StreamConfig, TabularConfig
-from rlfabric.models.tabular.environment import Environment, act
+from rlfabric.models.tabular import custom, environment
+from rlfabric.models.tabular.config import ClosedLoopConfig, EnvironmentConfig, TabularConfig
+from rlfabric.models.tabular.environment import Act
 from rlfabric.models.tabular.seam import BoundLearner, Learn, LearnerModel
+from rlfabric.models.tabular.stream import StreamConfig
 
 
 class TabularModel(Model):
@@ -23,19 +27,22 @@ class TabularModel(Model):
 
     def _bound_learner(self, trace: Trace) -> BoundLearner:
         learner = self._learner(self.config.learner, self, trace)
-        warm_up(learner.entropy)
+        if learner.entropy:
+            warm_up(learner.entropy)
         return learner
 
 
 class Loop(NamedTuple):
     """A learner and its environment, bound to a lane's state for one run."""
 
-    env: Environment
+    act: Act
+    env: Any  # has `episodes`
     learner: BoundLearner
     scratch: Array  # one transition
 
     def close(self, steps: int) -> None:
-        rotate_queues(steps, *self.learner.queues, self.env.episodes, self.env.next_actions)
+        episodes = self.env.episodes
+        rotate_queues(steps, *self.learner.queues, episodes.states, episodes.next_actions)
 
 
 class ClosedLoopModel(TabularModel):
@@ -43,12 +50,13 @@ class ClosedLoopModel(TabularModel):
 
     def loop(self, trace: Trace) -> Loop:
         scratch = np.zeros(1, dtype_of(self.config.learner.transition))
-        env = Environment.of(self.config.environment, self)
-        return Loop(env, self._bound_learner(trace), scratch)
+        return Loop(
+            *bind_environment(self.config.environment, self), self._bound_learner(trace), scratch
+        )
 
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         loop = self.loop(trace)
-        interact(loop.env, loop.learner.learn, loop.learner.data, 0, steps, loop.scratch)
+        interact(loop.act, loop.env, loop.learner.learn, loop.learner.data, 0, steps, loop.scratch)
         loop.close(steps)
 
 
@@ -58,22 +66,41 @@ class StreamModel(TabularModel):
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         assert inputs is not None and len(inputs) == steps
         learner, config = self._bound_learner(trace), self.config.learner
-        checked, actions = inputs.copy(), trace["output"]["action"]
+        checked, actions = self._transitions(inputs), trace["output"]["action"]
         _check(self.scalars, config.states, config.actions, checked)
         _consume(learner.learn, learner.data, checked, actions)
         rotate_queues(steps, *learner.queues)
 
+    def _transitions(self, inputs: Array) -> Array:
+        config, learner = self.config, self.config.learner
+        transitions = converted(inputs, learner.transition)
+        if config.interface.channels:
+            transitions["next_state"] = config.interface.state(inputs)
+        for name, earlier in config.remembered.items():
+            last, values = self.state["last_input"][name], transitions[earlier]
+            transitions[name][0], transitions[name][1:] = last, values[:-1]
+            last[...] = values[-1]
+        for name in learner.masks:
+            transitions[name] = or_all(transitions[name], learner.actions)
+        return transitions
+
+
+def bind_environment(config: EnvironmentConfig, model: Model) -> tuple[Act, Any]:
+    if isinstance(config, custom.CustomConfig):
+        return custom.bind(config, model)
+    return environment.bind(config, model)
+
 
 @compiled
 def interact(
-    env: Environment, learn: Learn, learner: Any, start: int, stop: int, scratch: Array
+    act: Act, env: Any, learn: Learn, learner: Any, start: int, stop: int, scratch: Array
 ) -> None:
     """Take the steps of a run from `start` up to `stop`."""
     transition = scratch[0]
     for step in range(start, stop):
-        turn = step % len(env.episodes)
+        turn = step % len(env.episodes.states)
         acting_state = act(env, turn, transition)
-        env.next_actions[turn] = learn(learner, step, transition, acting_state)
+        env.episodes.next_actions[turn] = learn(learner, step, transition, acting_state)
 
 
 @compiled

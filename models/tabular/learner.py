@@ -9,8 +9,9 @@ from rlfabric.models.arithmetic import saturate
 from rlfabric.models.counters import count_fault
 from rlfabric.models.entropy.source import Entropy, draw
 from rlfabric.models.generator import take
-from rlfabric.models.jit import argmax, compiled
+from rlfabric.models.jit import compiled, optional
 from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.masks import ALL, any_allowed, best_allowed
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.schedule import next_phase
 from rlfabric.models.tabular.q_config import (
@@ -20,7 +21,7 @@ from rlfabric.models.tabular.q_config import (
     UPDATE_DRAW,
     QConfig,
 )
-from rlfabric.models.tabular.rules import Bootstrap
+from rlfabric.models.tabular.rules import Bootstrap, Outlook
 from rlfabric.models.tabular.seam import BoundLearner, Learn
 from rlfabric.models.tabular.statistics import count_transition
 from rlfabric.models.tabular.target import Arithmetic, shifted, target_of
@@ -85,26 +86,31 @@ def learn(learner: QLearner, bootstrap: Bootstrap, step: int, transition: np.voi
     if learner.lag:
         _apply(learner, step, update, rates["alpha_shift"], word)
 
-    row = learner.q[transition["next_state"]]
-    drawn = take(word, *ACTION_DRAW) * len(row) >> ACTION_DRAW[1]
-    chosen = drawn if take(word, *EXPLORE_DRAW) < rates["epsilon"] else argmax(row)
+    row, allowed = learner.q[transition["next_state"]], optional(transition, "allowed", ALL)
+    exploring, learning = optional(registers, "exploring", 1), optional(registers, "learning", 1)
+    epsilon, greedy = rates["epsilon"] if exploring else 0, best_allowed(row, allowed)
+    drawn = any_allowed(len(row), allowed, take(word, *ACTION_DRAW), ACTION_DRAW[1])
+    chosen = drawn if take(word, *EXPLORE_DRAW) < epsilon else greedy
 
-    worth = bootstrap(row, chosen, rates["epsilon"])
+    worth = bootstrap(Outlook(row, row[greedy], chosen, epsilon, allowed))
+    worth = saturate(worth, learner.arithmetic.value_bits)
     target = target_of(
         learner.arithmetic, transition, registers["gamma"], worth, take(word, *TARGET_DRAW)
     )
     clipped = saturate(target, learner.arithmetic.value_bits)
 
     update["state"], update["action"] = transition["state"], transition["action"]
-    update["target"], update["learn"] = clipped, transition["learn"]
+    update["target"], update["learn"] = clipped, transition["learn"] & learning
     if not learner.lag:
         _apply(learner, step, update, rates["alpha_shift"], word)
     if transition["learn"]:
         count_transition(registers, transition, learner.sum_bits)
+    if update["learn"]:
         registers["saturations"] = count_fault(registers["saturations"], clipped != target)
 
     # The one row that a step may read went to the target, so the next episode opens at random.
-    action = drawn if transition["truncated"] and not transition["terminated"] else chosen
+    cut_off = transition["truncated"] and not transition["terminated"]
+    action = drawn if cut_off and exploring else chosen
     if len(learner.transitions):
         learner.transitions[step] = transition
         learner.choices[step], learner.targets[step] = action, clipped

@@ -1,7 +1,7 @@
 """The golden model of merged lanes: Q learners that average their tables at intervals."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.typed import List
@@ -9,14 +9,14 @@ from numba.typed import List
 from rlfabric.models.jit import compiled, compiled_with_arrays
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Lanes, Trace
-from rlfabric.models.tabular.environment import Environment
+from rlfabric.models.tabular.environment import Act
 from rlfabric.models.tabular.kernels import ClosedLoopModel, Loop, interact
 from rlfabric.models.tabular.learner import QLearner
 from rlfabric.models.tabular.seam import Learn
 
 
 class _Lane(NamedTuple):
-    env: Environment
+    env: Any
     learner: QLearner
     scratch: Array
     q: Array  # flat, as is `updated`
@@ -39,7 +39,7 @@ class MergedLanes(Lanes):
         lanes = List([_Lane.of(loop) for loop in loops])
         first = self.models[0]
         sums = np.zeros((2, first.state["q"].size), np.int64)
-        _interact_and_merge(lanes, loops[0].learner.learn, first.scalars, steps, sums)
+        _interact_and_merge(lanes, loops[0].act, loops[0].learner.learn, first.scalars, steps, sums)
         self.write("merge_countdown", first.state["merge_countdown"], 0)
         for model, loop in zip(self.models, loops, strict=True):
             loop.close(steps)
@@ -56,14 +56,14 @@ def mean(total: int, count: int) -> int:
 
 @compiled_with_arrays
 def _interact_and_merge(
-    lanes: Sequence[_Lane], learn: Learn, scalars: Array, steps: int, sums: Array
+    lanes: Sequence[_Lane], act: Act, learn: Learn, scalars: Array, steps: int, sums: Array
 ) -> None:
     registers, left = scalars[0], steps
     while left:
         due = max(registers["merge_countdown"], 1)
         start, stretch = steps - left, min(due, left)
         for lane in lanes:
-            interact(lane.env, learn, lane.learner, start, start + stretch, lane.scratch)
+            interact(act, lane.env, learn, lane.learner, start, start + stretch, lane.scratch)
         left -= stretch
         registers["merge_countdown"] = due - stretch
         if stretch == due:

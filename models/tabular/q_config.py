@@ -1,5 +1,6 @@
 """The config of a learner with one Q table, which explores epsilon-greedily."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from rlfabric.models.generator import WORD
 from rlfabric.models.layout import FLAG, Bits, Record, random_values
 from rlfabric.models.registers import Field
 from rlfabric.models.schedule import MAX_SHIFT, PHASES
+from rlfabric.models.switches import SWITCHES
 from rlfabric.models.tabular import schedule
 from rlfabric.models.tabular.rules import Rule
 from rlfabric.models.tabular.schedule import Schedule
@@ -38,6 +40,7 @@ class QConfig(LearnerConfig):
     schedule: Schedule
     single_port: bool = False  # the Q table is held once, and a step takes several cycles
     merge_every: int | None = None  # steps. Its value is a setting, and its presence is structure
+    switches: Mapping[str, bool] | None = None  # by the names of `SWITCHES`, if it has them
 
     @property
     def merged(self) -> bool:
@@ -72,7 +75,7 @@ class QConfig(LearnerConfig):
         return super().fractions | own
 
     def structure(self) -> dict[str, Any]:
-        own = {"rule": self.rule.name, "rounding": str(self.rounding)}
+        own = {"rule": self.rule.source or self.rule.name, "rounding": str(self.rounding)}
         return (
             own | ({"memory": "single-port"} if self.single_port else {}) | self.entropy.structure()
         )
@@ -96,6 +99,7 @@ class QConfig(LearnerConfig):
             Field("saturations", EVENTS, "Targets that were clipped. Stops at 2**31"),
             *self.pending_fields(self.update),
             *([self._updated, *MERGE_TIMER] if self.merged else []),
+            *(SWITCHES if self.switches else []),
         ]
 
     def settings(self, seed: int, steps: int) -> State:
@@ -105,6 +109,7 @@ class QConfig(LearnerConfig):
             **self.entropy.settings(seed),
             **self.schedule.settings(steps),
             **{field.name: self.merge_every for field in MERGE_TIMER if self.merged},
+            **(self.switches or {}),
         }
 
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
@@ -116,8 +121,13 @@ class QConfig(LearnerConfig):
             "gamma": (1 << self.gamma_bits) - 1,
             **Schedule([2.0**-shift for shift in shifts], epsilons).settings(steps=1000),
         }
+        switched = {
+            f"no {name}": extremes | {each: each != name for each in self.switches or ()}
+            for name in self.switches or ()
+        }
+        extremes |= dict.fromkeys(self.switches or (), 1)
         if not self.merged:
-            return {"extreme values": extremes}
+            return {"extreme values": extremes, **switched}
         # The first comes once the lanes differ, and the rest take a few times as long as the steps.
         frequent = {"merge_countdown": self.lag + 21, "merge_interval": self.swept // 4 + 13}
         at_once = {
@@ -125,7 +135,8 @@ class QConfig(LearnerConfig):
             "merge_countdown": 0,
             "merge_interval": (MERGE_STEPS.highest >> 1) + 20,  # soon borrows from its top bit
         }
-        return {"extreme values": extremes | frequent, "a merge at once": extremes | at_once}
+        merging = {"extreme values": extremes | frequent, "a merge at once": extremes | at_once}
+        return merging | switched
 
     @property
     def probes(self) -> dict[str, Probe]:

@@ -1,16 +1,27 @@
 """Update rules. A rule says what the next state is worth; all else is shared.
 
-Each takes the next state's row of Q values, the action chosen there, and the exploration rate in
-units of 2**-16. Its twin in `hdl/tabular/rules.py` is one stage of the datapath.
+Its twin in `hdl/tabular/rules.py` is one stage of the datapath.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from rlfabric.models.jit import argmax, compiled
+from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array
 
-Bootstrap = Callable[[Array, int, int], int]
+
+class Outlook(NamedTuple):
+    """What a rule is told of the next state."""
+
+    row: Array  # its Q values
+    best: int  # the largest of them that is allowed
+    chosen: int  # the action that was chosen there
+    epsilon: int  # in 2**-16
+    allowed: int  # a mask
+
+
+Bootstrap = Callable[[Outlook], int]
 
 
 @dataclass(frozen=True)
@@ -18,16 +29,17 @@ class Rule:
     name: str
     bootstrap: Bootstrap
     on_policy: bool  # it learns the exploring policy, so exploration must fade by default
+    source: str | None = None  # a hash of a user's code
 
 
 @compiled
-def best_value(row: Array, chosen: int, epsilon: int) -> int:
-    return int(row[argmax(row)])
+def best_value(outlook: Outlook) -> int:
+    return outlook.best
 
 
 @compiled
-def chosen_value(row: Array, chosen: int, epsilon: int) -> int:
-    return int(row[chosen])
+def chosen_value(outlook: Outlook) -> int:
+    return int(outlook.row[outlook.chosen])
 
 
 Q_LEARNING = Rule("q-learning", best_value, on_policy=False)

@@ -31,6 +31,7 @@ class LearnerConfig(ABC):
     rounding: Rounding
     lag: int
     lattice: LatticeConfig | None = None
+    masked: bool = False  # each transition says which actions are allowed next
 
     @abstractmethod
     def structure(self) -> dict[str, Any]: ...
@@ -93,7 +94,17 @@ class LearnerConfig(ABC):
             "terminated": FLAG,
             "truncated": FLAG,
             "learn": FLAG,
+            **dict.fromkeys(self.masks, Bits(self.actions)),
         }
+
+    @property
+    def mask(self) -> Record:
+        return {"allowed": Bits(self.actions)} if self.masked else {}
+
+    @property
+    def masks(self) -> tuple[str, ...]:
+        """The members of a transition that are masks."""
+        return tuple(self.mask)
 
     @property
     def reward_sum(self) -> Bits:
@@ -120,7 +131,7 @@ class BoundLearner(NamedTuple):
 
     learn: Learn
     data: Any
-    entropy: Entropy
+    entropy: Entropy | None
     queues: Sequence[Array]  # the fields that it indexes by `step`
 
 

@@ -1,11 +1,13 @@
 """The golden model of a tile-coded actor-critic: one transition in, one action out."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.arithmetic import rounded, saturate
+from rlfabric.models.control.actor import Columns, mask_of
 from rlfabric.models.control.kernels import Stepper
 from rlfabric.models.control.transition import (
     FIRST_OBSERVATION,
@@ -18,8 +20,9 @@ from rlfabric.models.control.transition import (
 from rlfabric.models.counters import add_faults
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
 from rlfabric.models.generator import take
-from rlfabric.models.jit import argmax, compiled
+from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array
+from rlfabric.models.masks import best_allowed
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.schedule import next_phase
 from rlfabric.models.softmax import ONE, PROBABILITY_BITS, Softmax, sample, softmax
@@ -63,6 +66,7 @@ class Critic(NamedTuple):
 class Agent(NamedTuple):
     """Its constants, state and probe, in the form that compiled code takes."""
 
+    columns: Columns
     coder: Coder
     actor: Actor
     critic: Critic
@@ -80,6 +84,7 @@ class Agent(NamedTuple):
 def tile_agent(config: TileConfig, model: Model, trace: Trace) -> Stepper:
     state = model.state
     agent = Agent(
+        columns=Columns.of(config),
         coder=Coder.of(config.tilings),
         actor=Actor.of(config, state["actor"]),
         critic=Critic.of(config, state["critic"]),
@@ -97,15 +102,20 @@ def tile_agent(config: TileConfig, model: Model, trace: Trace) -> Stepper:
     return Stepper(_step, agent, [state["last_positions"], state["last_choices"]])
 
 
-def greedy_actions(config: TileConfig, weights: Array, observations: Array) -> Array:
-    """What the design answers to each row of encoded observations when it does not explore."""
-    positions, tiles, actions = (
-        np.zeros(size, np.int64)
-        for size in (config.observations, config.tilings.count, len(observations))
-    )
-    coder, actor = Coder.of(config.tilings), Actor.of(config, weights)
-    _act_greedily(coder, actor, observations, positions, tiles, actions)
-    return actions
+class Greedy(NamedTuple):
+    columns: Columns
+    coder: Coder
+    actor: Actor
+    positions: Array
+    tiles: Array
+
+
+def greedy_actor(config: TileConfig, read: Callable[[str], Array]) -> Stepper:
+    """Answers as the design does when it does not explore."""
+    scratch = (np.zeros(size, np.int64) for size in (config.observations, config.tilings.count))
+    actor = Actor.of(config, read("actor"))
+    greedy = Greedy(Columns.of(config), Coder.of(config.tilings), actor, *scratch)
+    return Stepper(_act_greedily, greedy, [])
 
 
 @compiled
@@ -125,6 +135,8 @@ def _step(agent: Agent, step: int, transition: Array) -> int:
         advantage = min(max(error, -registers["advantage_limit"]), registers["advantage_limit"])
         clipped = _update_critic(critic, tiles, error, rates["critic_shift"])
         registers["critic_saturations"] = add_faults(registers["critic_saturations"], clipped)
+        if agent.columns.applied:
+            choice[0] = transition[agent.columns.applied]
         clipped = _update_actor(actor, tiles, advantage, choice, rates["actor_shift"])
         registers["actor_saturations"] = add_faults(registers["actor_saturations"], clipped)
         clipped = int(error != exact)
@@ -133,7 +145,7 @@ def _step(agent: Agent, step: int, transition: Array) -> int:
         agent.td_errors[step] = error
 
     _sum_logits(actor, next_tiles)
-    greedy = softmax(agent.softmax, actor.logits)
+    greedy = softmax(agent.softmax, actor.logits, mask_of(agent.columns, transition))
     draw(agent.entropy)
     drawn = sample(agent.softmax, greedy, take(agent.entropy.words[0], 0, PROBABILITY_BITS))
     choice[0] = drawn if registers["exploring"] else greedy
@@ -196,11 +208,8 @@ def _sum_logits(actor: Actor, tiles: Array) -> None:
 
 
 @compiled
-def _act_greedily(
-    coder: Coder, actor: Actor, observations: Array, positions: Array, tiles: Array, actions: Array
-) -> None:
-    for row in range(len(actions)):
-        locate(coder, observations[row], positions)
-        find_tiles(coder, positions, tiles)
-        _sum_logits(actor, tiles)
-        actions[row] = argmax(actor.logits)
+def _act_greedily(greedy: Greedy, step: int, transition: Array) -> int:
+    locate(greedy.coder, transition[FIRST_OBSERVATION:], greedy.positions)
+    find_tiles(greedy.coder, greedy.positions, greedy.tiles)
+    _sum_logits(greedy.actor, greedy.tiles)
+    return best_allowed(greedy.actor.logits, mask_of(greedy.columns, transition))

@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from rlfabric.models.config import Probe
+from rlfabric.models.control.actor import ActorAlone
 from rlfabric.models.control.config import AgentConfig
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import Record
@@ -48,7 +49,8 @@ class TileConfig(AgentConfig):
     @property
     def softmax(self) -> SoftmaxConfig:
         dropped = max(min(self.actor.fraction, self.actor.width) - _LOGIT_FRACTION, 0)
-        return SoftmaxConfig(self.actions, self._sum_of(self.actor, dropped_bits=dropped))
+        logit = self._sum_of(self.actor, dropped_bits=dropped)
+        return SoftmaxConfig(self.actions, logit, self.masked)
 
     def _sum_of(self, weight: Fixed, *, dropped_bits: int) -> Fixed:
         return Fixed(weight.width + self.carry_bits - dropped_bits, weight.fraction - dropped_bits)
@@ -100,3 +102,9 @@ class TileConfig(AgentConfig):
     def multiplications(self) -> float:
         """The discount, and for each action a probability and a gradient."""
         return 1 + 2 * self.actions
+
+
+class TileActorConfig(ActorAlone, TileConfig):
+    @property
+    def multiplications(self) -> float:
+        return 0

@@ -7,13 +7,15 @@ import typer
 from typer import Argument, Option
 
 import rlfabric
-from rlfabric.cli import bench, build, export, power, summaries, survey, sweep, verify
+from rlfabric.cli import bench, build, compare, export, power, summaries, survey, sweep, verify
 from rlfabric.cli.options import (
     OUT,
     Baud,
     Board,
     Clock,
     FitTo,
+    InferenceOnly,
+    Init,
     Json,
     Out,
     Port,
@@ -22,6 +24,7 @@ from rlfabric.cli.options import (
     Set,
     Spec,
     Steps,
+    Threshold,
     deferred,
     show,
 )
@@ -68,6 +71,7 @@ app.command()(verify.verify)
 app.command()(build.build)
 app.command()(build.program)
 app.command()(sweep.sweep)
+app.command()(compare.compare)
 app.command()(export.export)
 app.command()(bench.serve)
 app.command()(bench.capture)
@@ -83,6 +87,10 @@ def train(
     baud: Baud = None,
     steps: Steps = None,
     seed: Seed = None,
+    seeds: Annotated[
+        str | None, Option(metavar="N", help="Train N seeds from --seed on, with one gateware.")
+    ] = None,
+    threshold: Threshold = None,
     stop_at: Annotated[str | None, Option(metavar="N", help="Stop within the schedules.")] = None,
     checkpoint: Annotated[
         Path | None, Option(metavar="FILE", help="Save the run here, not in the output folder.")
@@ -98,6 +106,8 @@ def train(
         bool, Option("--inference", help="Act greedily, and change no weight.")
     ] = False,
     board: FitTo = None,
+    init: Init = None,
+    inference_only: InferenceOnly = False,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
@@ -106,13 +116,16 @@ def train(
     length = {
         "steps": steps,
         "seed": seed,
+        "seeds": seeds,
+        "threshold": threshold,
         "stop_at": stop_at,
         "checkpoint": checkpoint,
         "resume": resume,
     }
     where = {"backend": backend, "port": port, "baud": baud, "board": board}
     learner = {"reference": reference, "weights": weights, "inference": inference}
-    call = deferred("train", spec, pairs, out=out, **where, **length, **learner)
+    learnt = {"init": init, "inference_only": inference_only}
+    call = deferred("train", spec, pairs, out=out, **where, **length, **learner, **learnt)
     show(call, summaries.train, as_json)
 
 

@@ -6,7 +6,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 from rlfabric.cli import ic
-from rlfabric.cli.options import OUT, Clock, Json, Out, Result, Set, Spec, deferred, show
+from rlfabric.cli.options import (
+    OUT,
+    Clock,
+    InferenceOnly,
+    Init,
+    Json,
+    Out,
+    Result,
+    Set,
+    Spec,
+    deferred,
+    show,
+)
 from rlfabric.cli.power import estimate_summary
 
 Baud = Annotated[str | None, Option(metavar="RATE", help="Instead of the highest that works.")]
@@ -33,6 +45,8 @@ def build(
     liberty: Annotated[
         Path | None, Option(metavar="FILE", help="Map it to this library's standard cells instead.")
     ] = None,
+    init: Init = None,
+    inference_only: InferenceOnly = False,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
@@ -40,7 +54,8 @@ def build(
     """Build a bitstream, or map to standard cells, and add the record to the database."""
     target = {"board": board, "clock_mhz": clock, "baud": baud, "placer_seed": placer_seed}
     estimate = {"power": power, "coefficients": coefficients}
-    call = deferred("build", spec, pairs, liberty=liberty, out=out, **target, **estimate)
+    learnt = {"init": init, "inference_only": inference_only}
+    call = deferred("build", spec, pairs, liberty=liberty, out=out, **target, **estimate, **learnt)
     show(call, summary if liberty is None else ic.summary, as_json)
 
 
@@ -54,19 +69,31 @@ def program(
     flash: Annotated[
         bool, Option("--flash", help="Overwrite the board's flash. iCE40 boards always do.")
     ] = False,
+    init: Init = None,
+    inference_only: InferenceOnly = False,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
 ) -> None:
     """Load a bitstream onto a board, building it first if given a spec."""
     target = {"board": board, "clock_mhz": clock, "baud": baud}
-    show(deferred("program", spec, pairs, flash=flash, out=out, **target), _loaded, as_json)
+    learnt = {"init": init, "inference_only": inference_only}
+    call = deferred("program", spec, pairs, flash=flash, out=out, **target, **learnt)
+    show(call, _loaded, as_json)
 
 
 def _loaded(result: Result) -> str:
     where = "flash, where it stays" if result["flash"] else "RAM, where it lasts until power-off"
     baud = f" It answers at {result['baud']} baud." if result["baud"] else ""
     return "{loader} wrote {bitstream}\n  to {board}'s {0}.{1}".format(where, baud, **result)
+
+
+def response(result: Result) -> list[str]:
+    line = (
+        "  It answers an observation within {response_cycles} clock cycles, or "
+        "{response_cycles_during_reads} while the host reads."
+    )
+    return [line.format(**result)] if result["response_cycles"] else []
 
 
 def _occupation(result: Result) -> list[str]:
@@ -88,6 +115,7 @@ def summary(result: Result) -> str:
         *_occupation(result),
         f"  {result['bitstream']}",
     ]
+    lines += response(result)
     if result["untimed"]:
         lines.append(f"  nextpnr does not wholly time its {' and '.join(result['untimed'])} cells.")
     if result["channels"]:

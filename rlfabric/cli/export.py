@@ -5,7 +5,20 @@ from typing import Annotated
 
 from typer import Option
 
-from rlfabric.cli.options import OUT, FitTo, Json, Out, Result, Set, Spec, deferred, show
+from rlfabric.cli.build import response
+from rlfabric.cli.options import (
+    OUT,
+    FitTo,
+    InferenceOnly,
+    Init,
+    Json,
+    Out,
+    Result,
+    Set,
+    Spec,
+    deferred,
+    show,
+)
 
 _FILES = {
     "verilog": "the core",
@@ -29,12 +42,15 @@ def export(
         bool, Option("--synthesise", help="Map it to Xilinx cells, and record what it takes.")
     ] = False,
     board: FitTo = None,
+    init: Init = None,
+    inference_only: InferenceOnly = False,
     pairs: Set = None,
     out: Out = OUT,
     as_json: Json = False,
 ) -> None:
     """Write Verilog with AXI ports, a C header and a test bench, for a design of your own."""
-    options = {"name": name, "boot": boot, "clock_mhz": clock, "synthesise": synthesise}
+    options: Result = {"name": name, "boot": boot, "clock_mhz": clock, "synthesise": synthesise}
+    options |= {"init": init, "inference_only": inference_only}
     show(deferred("export", spec, pairs, board=board, out=out, **options), summary, as_json)
 
 
@@ -43,6 +59,7 @@ def summary(result: Result) -> str:
     width = max(map(len, names.values()))
     lines = [f"Exported {result['top']} to {Path(result['verilog']).parent}"]
     lines += [f"  {names[key]:<{width}}  {job}" for key, job in _FILES.items()]
+    lines += response(result)
     if result["provenance"]:
         lines.append(
             "In a Xilinx 7-series part (post-synthesis, by Yosys): {lut6} LUT6, {ff} FF, "

@@ -32,6 +32,15 @@ Steps = Annotated[str | None, Option(metavar="N", help="Steps for each lane: set
 Seed = Annotated[str | None, Option(metavar="S", help="Sets train.seed.")]
 Port = Annotated[str | None, Option(metavar="PATH", help="The board's serial port.")]
 Baud = Annotated[str | None, Option(metavar="N", help="By default the usual rates are tried.")]
+Init = Annotated[
+    Path | None, Option(metavar="CHECKPOINT", help="Start with what that run has learnt.")
+]
+InferenceOnly = Annotated[
+    bool, Option("--inference-only", help="With --init: leave out the logic that learns.")
+]
+Threshold = Annotated[
+    str | None, Option(metavar="RETURN", help="Count each seed's steps to this greedy return.")
+]
 OUT = Path("build")
 
 
@@ -45,7 +54,7 @@ def show(
 
 
 def deferred(
-    command: str, spec: str | None, pairs: list[str] | None, **options: Any
+    command: str, spec: str | list[str] | None, pairs: list[str] | None, **options: Any
 ) -> Callable[[], Any]:
     from rlfabric.spec.document import parse_settings
 

@@ -10,6 +10,7 @@ _COLUMNS = {
     "gap": ("Gap", "{:.2%}", "unbounded"),
     "mean_return": ("Return", "{:#.4g}", "-"),
     "steps_to_solve": ("Steps to solve", "{:,.0f}", "never"),
+    "steps_to_threshold": ("Steps to threshold", "{:,.0f}", "never"),
     "regret": ("Regret", "{:,.1f}", "-"),
     "plays_to_95": ("Plays to 95 %", "{:,.0f}", "never"),
 }
@@ -18,12 +19,12 @@ _ROWS |= {"max": "most"}
 
 
 def has_figures(spread: Result | None) -> bool:
-    return bool(spread and any(spread[name] for name in _COLUMNS))
+    return bool(spread and any(spread.get(name) for name in _COLUMNS))
 
 
 def tables(spread: Result, lanes: Sequence[Result]) -> list[str]:
     """Each lane, then all of them, then each setting that has more than one lane."""
-    names = [name for name in _COLUMNS if spread[name]]
+    names = [name for name in _COLUMNS if spread.get(name)]
     headings = [_COLUMNS[name][0] for name in names]
     labels = {lane: each["label"] for each in spread["by_setting"] for lane in each["lanes"]}
 
@@ -43,6 +44,16 @@ def tables(spread: Result, lanes: Sequence[Result]) -> list[str]:
         for each in spread["by_setting"]
     ]
     return [*_aligned(rows), "", *_aligned([["Median (range)", "Lanes", *headings], *settings])]
+
+
+def seed_table(spread: Result, seeds: Sequence[Result]) -> list[str]:
+    repeated = all(each["steps_to_threshold"] == each["steps_to_solve"] for each in seeds)
+    names = [name for name in _COLUMNS if spread[name] and not (repeated and "threshold" in name)]
+    rows = [[str(each["seed"]), *(_cell(name, each[name]) for name in names)] for each in seeds]
+    rows += [
+        [title, *(_cell(name, spread[name][key]) for name in names)] for key, title in _ROWS.items()
+    ]
+    return _aligned([["Seed", *(_COLUMNS[name][0] for name in names)], *rows])
 
 
 def _cell(name: str, value: float | None) -> str:

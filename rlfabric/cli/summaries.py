@@ -52,13 +52,15 @@ def _tensors(lane: Result) -> list[str]:
 def train(result: Result) -> str:
     cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
     lines = ["Trained on {backend} ({provenance}): {steps:,} steps{0}.".format(cycles, **result)]
-    tabulated = spread.has_figures(result["spread"])
+    tabulated = spread.has_figures(result["seed_spread"] or result["spread"])
     for lane in result["lanes"]:
         if lane["reference"] or not tabulated:
             lines.append(f"  seed {lane['seed']}: {_figures(lane)}")
         if lane["reference"]:
             lines += [f"  in floating point: {_figures(lane['reference'])}", *_tensors(lane)]
-    if tabulated:
+    if tabulated and result["seeds"]:
+        lines += spread.seed_table(result["seed_spread"], result["seeds"])
+    elif tabulated:
         lines += spread.tables(result["spread"], result["lanes"])
     return "\n".join(
         [*lines, *stand_in(result), *(f"  {path}" for path in result["files"].values())]

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from rlfabric.boards.board import Board
+from rlfabric.designs.deployment import INFERENCE_ONLY, INIT
 from rlfabric.designs.design import Design
 from rlfabric.designs.registry import load
 from rlfabric.ground.errors import InputError, quote
+from rlfabric.ground.files import user_path
 from rlfabric.spec.locate import Spec
 from rlfabric.spec.schema import to_integer
 
@@ -32,6 +34,14 @@ def design_of(
     if changes:
         raise InputError("a loaded design cannot be changed; give the settings to `load`")
     return spec
+
+
+def with_learnt(settings: Settings, init: str | Path | None, inference_only: bool) -> Settings:
+    """`settings`, with the keys that `--init` and `--inference-only` stand for."""
+    keys = ({} if init is None else {INIT: user_path(init)}) | (
+        {INFERENCE_ONLY: True} if inference_only else {}
+    )
+    return {**(settings or {}), **keys}
 
 
 def count(name: str, value: object, *, least: int = 1, limit: int) -> int:

@@ -10,9 +10,17 @@ import yaml
 from rlfabric.boards.board import Board
 from rlfabric.boards.fit import FitError, check_config, fullness
 from rlfabric.boards.flow import Routed, build_bitstream
-from rlfabric.commands.arguments import BoardName, Folder, Result, Settings, count, design_of
+from rlfabric.commands.arguments import (
+    BoardName,
+    Folder,
+    Result,
+    Settings,
+    count,
+    design_of,
+    with_learnt,
+)
 from rlfabric.commands.build_ic import build_ic
-from rlfabric.commands.pace import pace_of, rates_of
+from rlfabric.commands.pace import pace_of, rates_of, response_of
 from rlfabric.commands.power import POWER_FIGURES, estimate_power
 from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
@@ -79,15 +87,18 @@ def build(
     power: bool = False,
     coefficients: str | Path | None = None,
     liberty: str | Path | None = None,
+    init: str | Path | None = None,
+    inference_only: bool = False,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
     """Build a bitstream and record it. A design that misses timing or does not fit is an error.
 
     `power` adds an estimate, and so do `coefficients` of your own. With `liberty` the design is
-    mapped to that library's standard cells, and not built for a board.
+    mapped to that library's standard cells, and not built for a board. With `init` it starts from
+    what that checkpoint has learnt, and if it is `inference_only` it can learn no more.
     """
-    folder = output_folder(out)
+    folder, settings = output_folder(out), with_learnt(settings, init, inference_only)
     if liberty is not None:
         _refuse_with_liberty(
             board=board, baud=baud, placer_seed=placer_seed, coefficients=coefficients
@@ -195,6 +206,7 @@ def build_and_record(
         **dict.fromkeys(_ALWAYS_REPORTED),
         "bitstream": str(bitstream),
         **{name: figure.value for name, figure in figures.items()},
+        **response_of(core),
         **_occupation(design, routed, board),
         "power": account,
         "power_error": failure,

@@ -1,7 +1,18 @@
 """`rlfabric export`, and a core as an Amaranth component."""
 
+from pathlib import Path
+
 from rlfabric.boards import yowasp
-from rlfabric.commands.arguments import BoardName, Folder, Result, Settings, design_of, within
+from rlfabric.commands.arguments import (
+    BoardName,
+    Folder,
+    Result,
+    Settings,
+    design_of,
+    with_learnt,
+    within,
+)
+from rlfabric.commands.pace import response_of
 from rlfabric.commands.recording import record_of
 from rlfabric.designs.design import Design
 from rlfabric.ground.figure import Figure, Provenance
@@ -23,24 +34,29 @@ def export(
     clock_mhz: float = 100,
     synthesise: bool = False,
     board: BoardName | None = None,
+    init: str | Path | None = None,
+    inference_only: bool = False,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
     """Write the core as Verilog with AXI ports, with its header, map, constraints and test bench.
 
-    With `synthesise`, also map it to Xilinx cells and record what it takes.
+    With `synthesise`, also map it to Xilinx cells and record what it takes. `init` and
+    `inference_only` are as for `build`.
     """
     folder, clock_mhz = output_folder(out), within("--clock", clock_mhz, 1, 1000)
     database = Database.within(folder)
     if synthesise:
         database.check()
-    design = design_of(spec, settings, board=board)
+    design = design_of(spec, with_learnt(settings, init, inference_only), board=board)
     refuse_lattice(design.config)
-    top, files = exported_files(design, name=name, boot=boot, clock_mhz=clock_mhz)
+    core = design.core(physical=True)
+    top, files = exported_files(design, core, name=name, boot=boot, clock_mhz=clock_mhz)
     place = folder / design.folder_name / top
     result = {
         "design_id": design.design_id,
         "top": top,
+        **response_of(core),
         **{key: str(write_atomically(place / file.name, file.text)) for key, file in files.items()},
         **dict.fromkeys(_AFTER_SYNTHESIS),
     }

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from rlfabric.commands.stepping import advance
 from rlfabric.designs.design import Design
 from rlfabric.driver import Driver
+from rlfabric.hdl.core import Core
 from rlfabric.sim.latency import cycles_between
 
 _TIMED_STEPS, _TIMED_CYCLES = 100_000, 2_000_000  # whichever is reached first
@@ -14,19 +15,25 @@ _OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
 def pace_of(design: Design, interval: int) -> dict[str, float]:
     """One lane's updates a clock and its latencies in cycles. `interval` is that of its core."""
     config, driver, cycles = design.config, Driver(design), [0]
-    timed = min(_TIMED_STEPS, _TIMED_CYCLES // interval)
+    timed = min(_TIMED_STEPS, _TIMED_CYCLES // interval or 1)
     # The first step may have to wait for a lattice to start, so it is not counted.
     for steps in (1, 1, timed):
         next(advance(driver, config, steps, interval=steps))
         cycles.append(driver.cycles() or 0)
     pace = {
-        "updates_per_clock": timed / (cycles[3] - cycles[2]),
+        # An environment's own pace is kept only in a bitstream.
+        "updates_per_clock": min(timed / (cycles[3] - cycles[2]), 1 / interval),
         "latency_cycles": cycles[2] - cycles[1],
     }
     if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
         kernel = design.one_lane().kernel(physical=False)
         pace["action_latency_cycles"] = cycles_between(kernel, *_OBSERVATION_TO_ACTION)
     return pace
+
+
+def response_of(core: Core) -> dict[str, int | None]:
+    keys = "response_cycles", "response_cycles_during_reads"
+    return dict(zip(keys, core.response or (None, None), strict=True))
 
 
 def rates_of(pace: Mapping[str, float], clock_mhz: float, lanes: int) -> dict[str, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from rlfabric.boards.board import Board
 from rlfabric.boards.catalogue import BOARDS
 from rlfabric.boards.loaders import find_loader
-from rlfabric.commands.arguments import BoardName, Folder, Result, Settings, design_of
+from rlfabric.commands.arguments import BoardName, Folder, Result, Settings, design_of, with_learnt
 from rlfabric.commands.build import RESULT_FILE, build
 from rlfabric.designs.design import Design
 from rlfabric.ground.errors import InputError, quote
@@ -27,6 +27,8 @@ def program(
     clock_mhz: float | None = None,
     baud: int | str | None = None,
     flash: bool = False,
+    init: str | Path | None = None,
+    inference_only: bool = False,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
@@ -34,9 +36,12 @@ def program(
 
     A board that can only be configured from its flash has that overwritten, even without `flash`.
     """
+    settings = with_learnt(settings, init, inference_only)
     if isinstance(spec, str | os.PathLike) and Path(spec).suffix.lower() in _SUFFIXES:
         if settings or clock_mhz is not None or baud is not None:
-            raise InputError("--clock, --baud and --set cannot change a bitstream; give its spec")
+            raise InputError(
+                "--clock, --baud, --init and --set cannot change a bitstream; give its spec"
+            )
         built = _built(user_path(Path(spec)).resolve())
         target = _board_of(built, board)
         loader = find_loader(target, flash=flash)

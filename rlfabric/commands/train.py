@@ -6,8 +6,17 @@ import time
 from pathlib import Path
 
 from rlfabric.backends import Port, check_backend
-from rlfabric.commands.arguments import BoardName, Folder, Result, Settings, count, design_of
+from rlfabric.commands.arguments import (
+    BoardName,
+    Folder,
+    Result,
+    Settings,
+    count,
+    design_of,
+    with_learnt,
+)
 from rlfabric.commands.recording import origin_of
+from rlfabric.commands.seeds import Seeds
 from rlfabric.commands.spread import spread_of, write_lanes
 from rlfabric.commands.training import Training
 from rlfabric.designs.design import Design
@@ -20,17 +29,6 @@ from rlfabric.spec.locate import Spec
 
 _SAVE_AFTER_S = 1
 _TRAINING_PER_SAVING = 20  # in time
-_ALWAYS_REPORTED = (
-    "saturations",
-    "mean_return",
-    "gap",
-    "steps_to_solve",
-    "policy",
-    "q",
-    "values",
-    "tensors",
-    "reference",
-)
 
 
 def train(
@@ -41,6 +39,8 @@ def train(
     baud: int | str | None = None,
     steps: int | str | None = None,
     seed: int | str | None = None,
+    seeds: int | str | None = None,
+    threshold: float | str | None = None,
     stop_at: int | str | None = None,
     checkpoint: str | Path | None = None,
     resume: str | Path | None = None,
@@ -48,6 +48,8 @@ def train(
     weights: str | Path | None = None,
     inference: bool = False,
     board: BoardName | None = None,
+    init: str | Path | None = None,
+    inference_only: bool = False,
     settings: Settings = None,
     out: Folder = "build",
 ) -> Result:
@@ -55,10 +57,12 @@ def train(
 
     The run is saved in `checkpoint` as it goes, and `resume` takes up such a file.
     An actor-critic can start from saved `weights`, keep them as they are for `inference`, and
-    have its floating-point `reference` run beside it.
+    have its floating-point `reference` run beside it. `init` and `inference_only` are as for
+    `build`. With `seeds`, the same gateware takes that many in turn, and each reports when its
+    return first reaches `threshold`.
     """
     check_backend(backend, port, baud)
-    folder, changes = output_folder(out), dict(settings or {})
+    folder, changes = output_folder(out), dict(with_learnt(settings, init, inference_only) or {})
     if weights is not None:
         changes["agent.weights"] = user_path(weights)
     if inference:
@@ -66,6 +70,7 @@ def train(
     design = design_of(spec, changes, board=board, steps=steps, seed=seed)
     config = design.config
     last = config.steps if stop_at is None else count("--stop-at", stop_at, limit=config.steps)
+    plan = Seeds.checked(design, seeds, threshold, resumed=resume is not None)
     folder /= design.folder_name
     saved = folder / "checkpoint.npz" if checkpoint is None else output_file(checkpoint)
     report = design.compared_report() if reference else design.report()
@@ -83,21 +88,14 @@ def train(
         training.spare_the_bus()
     with Driver(design, backend, port=port, baud=baud) as driver:
         ended = _take_steps(training, driver, last, saved, f"Training on {backend}")
-    lanes = [
-        {
-            "seed": config.seed + lane,
-            "settings": config.variant(lane).values,
-            "steps": int(read("steps")),
-            "cycles": ended.header.cycles[lane],
-            "state_sha256": config.registers.sha256(read),
-            **dict.fromkeys(_ALWAYS_REPORTED),
-            **report.finish(lane, read),
-        }
-        for lane, read in enumerate(training.conclude(ended))
-    ]
+        lanes = training.results(ended)
+        if plan:
+            plan.add(lanes, report, folder)
+            plan.train_the_rest(driver, last, folder, spare_the_bus=backend == "verilator")
     files = report.save(folder) | {"checkpoint": saved, "results": folder / "train.json"}
     if config.lanes > 1:
         files["lanes"] = write_lanes(folder / "lanes.csv", lanes)
+    files |= plan.save(folder) if plan else {}
     result = {
         "design_id": design.design_id,
         "backend": backend,
@@ -105,6 +103,8 @@ def train(
         **lanes[0],
         "lanes": lanes,
         "spread": spread_of(config, lanes),
+        "seeds": plan and plan.results,
+        "seed_spread": plan and plan.spread,
         "files": {name: str(path) for name, path in files.items()},
     }
     write_atomically(files["results"], json.dumps(result))

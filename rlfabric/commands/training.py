@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rlfabric.commands.arguments import Result
 from rlfabric.commands.stepping import advance, hosts_of, interval_of
 from rlfabric.designs.design import Design, Reader, Report
 from rlfabric.designs.journal import Journal
@@ -13,10 +14,21 @@ from rlfabric.driver import Driver
 from rlfabric.ground.errors import CheckError, InputError
 from rlfabric.ground.progress import task
 from rlfabric.models.layout import Array
-from rlfabric.spec.checkpoint import Checkpoint, Header, differences, read_checkpoint, spec_keys
+from rlfabric.spec.checkpoint import (
+    STATE,
+    Checkpoint,
+    Header,
+    differences,
+    read_checkpoint,
+    spec_keys,
+)
 
-_STATE, _UNSEEN, _ANSWERS = "state/", "unseen", "answers"
+_UNSEEN, _ANSWERS = "unseen", "answers"
 _FEWEST_LANES_WATCHED = 4  # with fewer, reading the gateware costs less than compiling the model
+_ALWAYS_REPORTED = (
+    *("saturations", "mean_return", "gap", "steps_to_solve"),
+    *("policy", "q", "values", "tensors", "reference"),
+)
 
 
 class Training:
@@ -48,7 +60,7 @@ class Training:
         self._check_origin(header, path)
         try:
             self._resumed = [
-                {field.name: field.checked(lane[_STATE + field.name]) for field in fields}
+                {field.name: field.checked(lane[STATE + field.name]) for field in fields}
                 for lane in checkpoint.lanes
             ]
             self._report.restore(header.history)
@@ -84,7 +96,7 @@ class Training:
         for lane, (state, unseen) in enumerate(
             zip(self._states(driver), self._unseen, strict=True)
         ):
-            arrays = {_STATE + name: value for name, value in state.items()}
+            arrays = {STATE + name: value for name, value in state.items()}
             arrays |= {} if unseen is None else {_UNSEEN: unseen}
             lanes.append(arrays | ({_ANSWERS: self.hosts[lane].answers} if self.hosts else {}))
         pairs = zip(self._earlier_cycles, map(driver.cycles, self._lanes), strict=True)
@@ -99,7 +111,23 @@ class Training:
         )
         return Checkpoint(header, lanes)
 
-    def conclude(self, last: Checkpoint) -> list[Reader]:
+    def results(self, last: Checkpoint) -> list[Result]:
+        """Each lane's, at the end."""
+        config = self._design.config
+        return [
+            {
+                "seed": config.seed + lane,
+                "settings": config.variant(lane).values,
+                "steps": int(read("steps")),
+                "cycles": last.header.cycles[lane],
+                "state_sha256": config.registers.sha256(read),
+                **dict.fromkeys(_ALWAYS_REPORTED),
+                **self._report.finish(lane, read),
+            }
+            for lane, read in enumerate(self._conclude(last))
+        ]
+
+    def _conclude(self, last: Checkpoint) -> list[Reader]:
         """Show the report the rest. Returns each lane's final state."""
         readers = [partial(_saved, lane) for lane in last.lanes]
         self._check_twin(readers)
@@ -157,4 +185,4 @@ def _joined(earlier: Array | None, later: Array | None) -> Array | None:
 
 
 def _saved(lane: dict[str, Array], name: str) -> Array:
-    return lane[_STATE + name]
+    return lane[STATE + name]

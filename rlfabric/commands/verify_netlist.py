@@ -43,11 +43,12 @@ def build_netlist(design: Design, board: Board) -> Built:
     """The last stage that has models. No bitstream holds a stand-in, so that is not routed."""
     fit.check_config(design.config, board)
     core, library = design.core(physical=True), LIBRARIES[board.family.name]
-    if library.routed and not design.config.lattice:
+    stand_in = bool(design.config.lattice or design.config.pins)
+    if library.routed and not stand_in:
         routed = flow.build_bitstream(core, board)
         stage, path, baud = "routed", routed.netlist, routed.baud
     else:
-        path = flow.synthesised_netlist(core, board, stand_in=bool(design.config.lattice))
+        path = flow.synthesised_netlist(core, board, stand_in=stand_in)
         stage, baud = "synthesised", board.baud(board.pll().mhz)
     netlist = Netlist(json.loads(path.read_text()), library)
     return Built(netlist, stage, board.platform().default_clk_frequency, baud)

@@ -23,7 +23,7 @@ from rlfabric.sim.compiled import CompiledCore
 from rlfabric.sim.netlist import CORE_RECIPE
 from rlfabric.sim.toggles import Counts, ToggleCounter
 
-_LEAST_CYCLES, _LEAST_STEPS = 8192, 1024  # of the stretch
+_LEAST_CYCLES, _LEAST_STEPS, _MOST_CYCLES = 8192, 1024, 1 << 23  # of the stretch
 _MOST_CYCLES_BEFORE, _MOST_HOSTED_STEPS_BEFORE = 1 << 24, 1 << 15
 _MOST_ENTRIES_COMPARED = 1024  # of a table. The rest of the state depends on the larger ones
 
@@ -62,6 +62,7 @@ def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[st
     """
     config = design.config
     steps = max(_LEAST_STEPS, _LEAST_CYCLES // core.interval)
+    steps = min(steps, _MOST_CYCLES // core.interval)
     hosted = bool(design.host(0))
     most = _MOST_HOSTED_STEPS_BEFORE if hosted else _MOST_CYCLES_BEFORE // core.interval
     first = min(config.steps // 2, most)

@@ -4,9 +4,10 @@ from typing import Any
 
 from rlfabric.designs.control import Method
 from rlfabric.ground.errors import InputError
+from rlfabric.hdl.a2c.actor import NetworkActor
 from rlfabric.hdl.a2c.agent import A2c
-from rlfabric.models.a2c.agent import bind, greedy_policy
-from rlfabric.models.a2c.config import A2cConfig
+from rlfabric.models.a2c.agent import bind, greedy_actor
+from rlfabric.models.a2c.config import A2cConfig, NetworkActorConfig
 from rlfabric.models.a2c.reference import A2cReference
 from rlfabric.spec.a2c import A2cSpec, read_formats
 from rlfabric.spec.document import Document
@@ -53,6 +54,8 @@ A2C = Method(
     configure=_configure,
     model=bind,
     gateware=A2c,
-    greedy=greedy_policy,
+    greedy=greedy_actor,
+    actor_config=NetworkActorConfig,
+    actor_gateware=NetworkActor,
     reference=A2cReference,
 )

@@ -1,5 +1,6 @@
 """The tug-of-war bandit machine as a design: from a spec, with its defaults, to a config."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,10 @@ class BanditDesign(Design):
         if isinstance(self.config, BernoulliConfig):
             return BernoulliKernel(self.config)
         return ExternalKernel(self.config)
+
+    @property
+    def learnt_fields(self) -> Sequence[str]:
+        return "counts", "biases", "threshold", "leaders", "sweeps", "scanner", "estimates"
 
     def report(self) -> Report:
         if isinstance(self.config, BernoulliConfig):

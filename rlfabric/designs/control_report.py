@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from rlfabric.designs import precision
-from rlfabric.designs.design import Reader, Report
+from rlfabric.designs.design import Curves, Reader, Report
 from rlfabric.designs.host import HostLoop
 from rlfabric.designs.learning import write_curves
 from rlfabric.models.actor_critic import counter_of
@@ -89,7 +89,7 @@ class ControlReport(Report):
                 seen.clipped[name] = seen.clipped.get(name, 0) + clipped
         due = steps - max(seen.progress.greedy, default=0) >= self._spacing
         if due:
-            self._check(lane, seen.progress, self._policy(read))
+            self._check(lane, seen.progress, self._design.greedy_on_scaled(read))
         if self._references:
             reference, loop, progress = self._references[lane]
             progress.add_episodes(steps, loop.run(reference.exchange, taken)["return"])
@@ -105,10 +105,6 @@ class ControlReport(Report):
             length = (finished - progress.finished_steps) / episodes - 1
             progress.exploring[steps] = self._design.config.environment.step_reward * length
             progress.episodes, progress.finished_steps = progress.episodes + episodes, finished
-
-    def _policy(self, read: Reader) -> Policy:
-        greedy = self._design.method.greedy(self._design.config.agent, read)
-        return lambda scaled: greedy(OBSERVATION.encode(scaled))
 
     def _play(self, lane: int, policy: Policy, episodes: int) -> float:
         assert self._pool
@@ -139,7 +135,7 @@ class ControlReport(Report):
         if design.bundled:
             seen.clipped["observations"] = int(read(counter_of("observations")))
         if self._pool:
-            scores = self._score(lane, seen.progress, self._policy(read))
+            scores = self._score(lane, seen.progress, self._design.greedy_on_scaled(read))
             result = {"episodes": seen.progress.episodes, **scores}
         if reference and progress:
             result["reference"] = self._score(lane, progress, reference.greedy)
@@ -151,6 +147,15 @@ class ControlReport(Report):
         } | precision.tensor_rows(design.config.agent, read, reference)
         self._weights[lane] = precision.learnt_weights(design.config.agent, read)
         return result | precision.precision_results(lane, self._tensors[lane])
+
+    def curves(self, lane: int) -> Curves:
+        progress = self._lanes[lane].progress
+        curves = {"greedy_return": progress.greedy, "exploring_return": progress.exploring}
+        if self._references:
+            floating = self._references[lane][2]
+            curves["reference_greedy_return"] = floating.greedy
+            curves["reference_exploring_return"] = floating.exploring
+        return curves if self._pool else {}
 
     def history(self) -> Any:
         return _HISTORY.dump_python(self._lanes, mode="json")
@@ -168,16 +173,8 @@ class ControlReport(Report):
     def _save_curves(self, folder: Path) -> dict[str, Path]:
         from rlfabric.designs import plots
 
-        lanes = []
-        for number, lane in enumerate(self._lanes):
-            curves = {"greedy_return": lane.progress.greedy}
-            curves["exploring_return"] = lane.progress.exploring
-            if self._references:
-                floating = self._references[number][2]
-                curves["reference_greedy_return"] = floating.greedy
-                curves["reference_exploring_return"] = floating.exploring
-            lanes.append(curves)
-        title = f"{self._design.name}, {self._design.algorithm}"
+        lanes = [self.curves(lane) for lane in range(len(self._lanes))]
+        title = self._design.title
         solved_at = self._design.spec["env"].get("solved_at")
         return {
             "curve_plot": plots.return_curve(

@@ -23,6 +23,7 @@ Reader = Callable[[str], Array]  # a lane's state, by name
 Exchange = Callable[[Array], Array | None]  # from a lane's inputs to its outputs
 # An environment on the host takes some steps with a lane, and gives the report a record of each.
 Host = Callable[[Exchange, int], Array]
+Curves = dict[str, dict[int, float]]  # by name, and then by step
 
 MAX_ENTRIES = 1 << 23  # of any one table, over all lanes
 
@@ -47,6 +48,10 @@ class Report(ABC):
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         """The lane's results, as JSON."""
 
+    def curves(self, lane: int) -> Curves:
+        """A learner that can be scored has "greedy_return" among them."""
+        return {}
+
     def history(self) -> Any:
         """What it has observed, as JSON for a checkpoint."""
         return None
@@ -69,6 +74,7 @@ class Design(ABC):
     config: Config
     # By the name of a board that `hardware.lanes: max` filled: what it should take there.
     estimates: dict[str, dict[str, int]] = dataclasses.field(default_factory=dict)
+    code: tuple[Path, ...] = ()  # the user's Python files that it has run
 
     def classes(self) -> dict[str, str]:
         """How the survey files it. A design adds its `family`, and what else it can say."""
@@ -104,12 +110,29 @@ class Design(ABC):
         """Settings to try in turn on a board that is too small, where the spec leaves them open."""
         return ()
 
+    @property
+    def learnt_fields(self) -> Sequence[str]:
+        """Those that hold what it learns."""
+        return ()
+
+    def without_learning(self) -> "Design":
+        """It takes the greedy actions of the state that this one starts with."""
+        raise InputError(f"{self.algorithm} has no inference-only form")
+
+    def seeded(self, seed: int) -> Self:
+        spec = self.spec | {"train": self.spec["train"] | {"seed": seed}}
+        return replace(self, config=self.config.seeded(seed), spec=spec)
+
     def room_for(self, designs: Sequence[Self], document: Document) -> dict[str, Any]:
         """Settings that suit all of a study's `designs`, where defaults outside `agent` differ."""
         return {}
 
     def core(self, *, physical: bool = False) -> Core:
         return Core(self.config, lambda: self.kernel(physical=physical))
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.algorithm}"
 
     @property
     def design_id(self) -> str:

@@ -129,7 +129,7 @@ class ScoredReport(LearningReport):
             solved_after = min(at for at, each in curves.gap.items() if each <= SOLVED_GAP)
         return {"gap": gap, "mean_return": float(returns.mean()), "steps_to_solve": solved_after}
 
-    def _named_curves(self, lane: int) -> dict[str, dict[int, float]]:
+    def curves(self, lane: int) -> dict[str, dict[int, float]]:
         return self._lanes[lane].curves.by_name()
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
@@ -146,9 +146,10 @@ class ScoredReport(LearningReport):
         from rlfabric.designs import plots
 
         problem, learnt = self._problem, self._learnt[0]
-        curves = [self._named_curves(lane) for lane in range(self._config.lanes)]
+        curves = [self.curves(lane) for lane in range(self._config.lanes)]
         actions = [problem.action_names[action] for action in learnt.policy]
-        policy = list(zip(problem.state_names, actions, learnt.values, strict=True))
+        values = [None] * len(actions) if learnt.values is None else learnt.values.tolist()
+        policy = list(zip(problem.state_names, actions, values, strict=True))
         return {
             "curve_plot": plots.learning_curve(
                 folder / "curve.png", self._title, self._config, curves

@@ -30,11 +30,7 @@ def learning_curve(path: Path, title: str, config: Config, lanes: Lanes) -> Path
         _draw_bands({"gap": above, "greedy_return": below}, config, lanes, figure)
     else:
         _draw_gaps_and_returns(above, below, lanes)
-    above.axhline(SOLVED_GAP, color="grey", linestyle=":", linewidth=1)
-    above.set_yscale("symlog", linthresh=0.001, linscale=0.5)
-    above.set_ylim(-0.0002, max(2 * above.dataLim.y1, 0.02))
-    above.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g} %"))
-    above.set_ylabel("Greedy policy's gap\nfrom the optimum")
+    scale_gaps(above)
     below.set_ylabel("Greedy policy's return" if are_many(config) else "Return per episode")
     below.set_xlabel("Steps (simulated)")
     below.set_xlim(left=0)
@@ -42,6 +38,14 @@ def learning_curve(path: Path, title: str, config: Config, lanes: Lanes) -> Path
     for axes in (above, below):
         axes.grid(alpha=0.3)
     return save_figure(figure, title, path)
+
+
+def scale_gaps(axes: Axes) -> None:
+    axes.axhline(SOLVED_GAP, color="grey", linestyle=":", linewidth=1)
+    axes.set_yscale("symlog", linthresh=0.001, linscale=0.5)
+    axes.set_ylim(-0.0002, max(2 * axes.dataLim.y1, 0.02))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:g} %"))
+    axes.set_ylabel("Greedy policy's gap\nfrom the optimum")
 
 
 def _draw_bands(panels: Mapping[str, Axes], config: Config, lanes: Lanes, figure: Figure) -> None:
@@ -119,16 +123,18 @@ def policy(path: Path, title: str, problem: Problem, learnt: Learnt) -> Path:
     axes = figure.subplots()
     # Where the agent never acts, a table keeps its initial values and means nothing.
     acted_in = np.isfinite(problem.mdp.distances)
-    if problem.grid:
-        _draw_map(axes, problem.grid, learnt, acted_in)
+    grid = None if learnt.values is None else problem.grid
+    if grid:
+        _draw_map(axes, grid, learnt, acted_in)
     else:
         _draw_table(axes, problem, learnt.preferences, acted_in)
-    label = "Learnt value" if problem.grid else learnt.preference_name
+    label = "Learnt value" if grid else learnt.preference_name
     figure.colorbar(axes.images[0], label=label, shrink=0.8)
     return save_figure(figure, f"{title}: greedy policy", path)
 
 
 def _draw_map(axes: Axes, grid: Grid, learnt: Learnt, acted_in: Array) -> None:
+    assert learnt.values is not None
     values, states = np.ma.masked_where(~acted_in, learnt.values), np.flatnonzero(acted_in)
     axes.set_facecolor("0.85")
     axes.imshow(values.reshape(grid.rows, grid.columns), cmap="summer")

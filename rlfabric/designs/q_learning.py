@@ -1,13 +1,14 @@
 """Learners with one Q table as designs: from a spec, with its defaults, to a config."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
 from rlfabric.designs.design import Design, Reader
 from rlfabric.designs.readout import Learnt, Readout
-from rlfabric.designs.tabular import TabularDesign, read_setting
+from rlfabric.designs.tabular import TabularDesign
+from rlfabric.designs.tabular_setting import Setting, read_setting
 from rlfabric.ground.errors import InputError
 from rlfabric.ground.progress import notify
 from rlfabric.hdl.tabular.learner import QLearner
@@ -16,6 +17,7 @@ from rlfabric.models.fixed import Fixed
 from rlfabric.models.generator import WORD
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Lanes
+from rlfabric.models.switches import SWITCHES
 from rlfabric.models.tabular import defaults
 from rlfabric.models.tabular.learner import bind
 from rlfabric.models.tabular.merge import MergedLanes
@@ -25,6 +27,8 @@ from rlfabric.models.tabular.schedule import Schedule
 from rlfabric.spec import formats
 from rlfabric.spec.document import Document
 from rlfabric.spec.lattice import entropy_lattice
+from rlfabric.spec.own_code import read_code
+from rlfabric.spec.own_rule import read_rule
 from rlfabric.spec.schema import validate
 from rlfabric.spec.tabular import QSpec
 
@@ -49,6 +53,10 @@ class QReadout(Readout):
 class QDesign(TabularDesign):
     def readout(self) -> Readout:
         return QReadout(self.value_format)
+
+    @property
+    def learnt_fields(self) -> Sequence[str]:
+        return ("q",)
 
     def models(self) -> Lanes:
         lanes = super().models()
@@ -79,11 +87,41 @@ def _check_merging(spec: QSpec, document: Document) -> None:
 
 
 def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Document) -> Design:
+    spec, setting = _read(document)
+    if spec.agent.options:
+        raise InputError(f"{document.where('agent', 'options')}: are only for a rule of your own")
+    return _design(rule, stage, name, spec, setting)
+
+
+def read_own_rule(name: str | None, document: Document) -> Design:
+    code, (spec, setting) = read_code(document, "agent", "algorithm"), _read(document)
+    options = spec.agent.options or {}
+    rule, stage = read_rule(code, options, actions=setting.actions, value=setting.value.bits)
+    design = _design(rule, stage, name, spec, setting)
+    return replace(design, code=(*design.code, *code.files))
+
+
+def _read(document: Document) -> tuple[QSpec, Setting]:
     spec = validate(QSpec, document)
     _check_merging(spec, document)
-    setting, agent = read_setting(spec, document, interleave=defaults.INTERLEAVE), spec.agent
+    return spec, read_setting(spec, document, interleave=defaults.INTERLEAVE)
+
+
+def _switches(spec: QSpec, setting: Setting) -> dict[str, bool] | None:
+    """They cost a little, so a learner that meets no real plant has them only if it asks."""
+    given = {each.name: getattr(spec.agent, each.name) for each in SWITCHES}
+    in_the_world = not setting.environment or setting.environment.pins
+    if not in_the_world and set(given.values()) == {None}:
+        return None
+    return {name: value is not False for name, value in given.items()}
+
+
+def _design(
+    rule: Rule, stage: RuleStage, name: str | None, spec: QSpec, setting: Setting
+) -> Design:
+    agent, document = spec.agent, setting.document
     initial_q, usual = defaults.start(
-        visits=spec.train.steps / (setting.states * setting.actions),
+        visits=setting.spec.train.steps / (setting.states * setting.actions),
         gamma=agent.gamma,
         on_policy=rule.on_policy,
         merged=bool(spec.hardware.merge_every),
@@ -92,6 +130,7 @@ def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Docum
     learner = QConfig(
         **setting.learner_keywords(),
         rule=rule,
+        switches=_switches(spec, setting),
         single_port=spec.hardware.memory == _SINGLE_PORT,
         merge_every=spec.hardware.merge_every,
         initial_q=initial_q if agent.initial_q is None else agent.initial_q,

@@ -9,11 +9,12 @@ import numpy as np
 
 from rlfabric.designs.design import Reader
 from rlfabric.models.layout import Array
+from rlfabric.models.tabular.policy import PolicyConfig
 
 
 @dataclass(frozen=True, kw_only=True)
 class Learnt:
-    values: Array  # by state, in reward units
+    values: Array | None  # by state, in reward units
     preferences: Array  # by state and action. The greedy action has the largest
     preference_name: str
 
@@ -34,3 +35,14 @@ class Readout(ABC):
     def save(self, folder: Path) -> dict[str, Path]:
         """Write the files that are this learner's own, and return them by name."""
         return {}
+
+
+class PolicyReadout(Readout):
+    def __init__(self, config: PolicyConfig) -> None:
+        self._config = config
+
+    def preferences(self, read: Reader) -> Array:
+        return self._config.preferences(read("policy"))
+
+    def finish(self, lane: int, read: Reader) -> tuple[Learnt, dict[str, Any]]:
+        return Learnt(values=None, preferences=self.preferences(read), preference_name="Rank"), {}

@@ -9,11 +9,12 @@ from rlfabric.boards.board import Board
 from rlfabric.designs.a2c import A2C
 from rlfabric.designs.bandit import read_bandit
 from rlfabric.designs.control import read_control
+from rlfabric.designs.deployment import deployed
 from rlfabric.designs.design import Design
 from rlfabric.designs.fitting import fitted
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
-from rlfabric.designs.q_learning import read_tabular
+from rlfabric.designs.q_learning import read_own_rule, read_tabular
 from rlfabric.designs.study import read_study
 from rlfabric.designs.tabular_actor_critic import ACTOR_CRITIC, read_actor_critic
 from rlfabric.designs.tiles import TILES
@@ -24,6 +25,7 @@ from rlfabric.spec.bandit import TUG_OF_WAR
 from rlfabric.spec.board import load_board
 from rlfabric.spec.document import COMMAND_LINE, Document, to_word
 from rlfabric.spec.locate import Spec, find_spec
+from rlfabric.spec.own_code import split_reference
 from rlfabric.spec.study import size_of, take_study
 
 DesignReader = Callable[[str | None, Document], Design]
@@ -61,7 +63,11 @@ def load(
     for key, value in (settings or {}).items():
         document.set(key, value, origin=COMMAND_LINE)
     axes = take_study(document)
-    read = partial(read_study, partial(_reader(document), name), axes=axes)
+    reader = partial(_reader(document), name)
+
+    def read(changed: Document) -> Design:
+        return deployed(read_study(reader, changed, axes), changed)
+
     return fitted(read, document, target, settings=size_of(axes))
 
 
@@ -79,6 +85,8 @@ def _reader(document: Document) -> DesignReader:
             f"{where}: {quote(chosen)} has no gateware for a bandit; use {TUG_OF_WAR}, "
             "and compare other rules with `rlfabric bandit --rule`"
         )
+    if split_reference(chosen):
+        return read_own_rule
     if algorithm not in LEARNERS:
         raise InputError(f"{where}: {quote(chosen)} is unknown; {suggest(algorithm, LEARNERS)}")
     return LEARNERS[algorithm]

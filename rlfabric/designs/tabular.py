@@ -1,41 +1,40 @@
-"""What the designs of all tabular learners share: from a spec's `env` to a lane's config."""
+"""What the designs of all tabular learners share, and the design of a policy alone."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from rlfabric.designs.design import Design, Report, check_tables
+from rlfabric.designs.design import Design, Reader, Report
 from rlfabric.designs.learning import LearningReport, ScoredReport
-from rlfabric.designs.readout import Readout
-from rlfabric.ground.errors import InputError
+from rlfabric.designs.plant import PlantDesign
+from rlfabric.designs.readout import PolicyReadout, Readout
 from rlfabric.hdl.kernel import Kernel
-from rlfabric.hdl.tabular.kernels import ClosedLoopKernel, StreamKernel
+from rlfabric.hdl.tabular.environment import Environment, EnvironmentGateware
+from rlfabric.hdl.tabular.kernels import ClosedLoopKernel
+from rlfabric.hdl.tabular.policy import Policy
 from rlfabric.hdl.tabular.seam import LearnerGateware
+from rlfabric.hdl.tabular.stream import StreamKernel
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.mdp import check_size
+from rlfabric.models.layout import Array, record
+from rlfabric.models.masks import or_all
 from rlfabric.models.model import Model
-from rlfabric.models.tabular import defaults
-from rlfabric.models.tabular.config import AGE, ClosedLoopConfig, EnvironmentConfig, StreamConfig
-from rlfabric.models.tabular.defaults import Rewards
+from rlfabric.models.tabular import policy
+from rlfabric.models.tabular.config import ClosedLoopConfig
 from rlfabric.models.tabular.kernels import ClosedLoopModel, StreamModel
-from rlfabric.models.tabular.seam import LearnerConfig, LearnerModel
-from rlfabric.spec import formats
-from rlfabric.spec.actor_critic import filled_in
-from rlfabric.spec.document import Document
+from rlfabric.models.tabular.seam import LearnerModel
+from rlfabric.models.tabular.stream import StreamConfig
 from rlfabric.spec.problem import Problem
-from rlfabric.spec.table import read_table
-from rlfabric.spec.tabular import External, TabularSpec
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TabularDesign(Design):
+class TabularDesign(PlantDesign):
     config: ClosedLoopConfig | StreamConfig
     problem: Problem | None
     learner_model: LearnerModel
     learner_gateware: LearnerGateware
+    environment_gateware: EnvironmentGateware = Environment
 
     @abstractmethod
     def readout(self) -> Readout: ...
@@ -53,171 +52,66 @@ class TabularDesign(Design):
         """Converts rewards and values to the gateware's integers, and back."""
         return self.config.learner.value
 
-    @property
-    def title(self) -> str:
-        return f"{self.name}, {self.algorithm}"
-
     def model(self, lane: int) -> Model:
         closed = isinstance(self.config, ClosedLoopConfig)
         return (ClosedLoopModel if closed else StreamModel)(self.config, lane, self.learner_model)
 
     def kernel(self, *, physical: bool) -> Kernel:
         if isinstance(self.config, ClosedLoopConfig):
-            return ClosedLoopKernel(self.config, self.learner_gateware, physical=physical)
+            return ClosedLoopKernel(
+                self.config, self.learner_gateware, self.environment_gateware, physical=physical
+            )
         return StreamKernel(self.config, self.learner_gateware)
 
     def report(self) -> Report:
         if self.problem and isinstance(self.config, ClosedLoopConfig):
             return ScoredReport(self.config, self.readout(), self.problem, self.title)
-        return LearningReport(self.config, self.readout())
+        return self.scored_in_simulator(LearningReport(self.config, self.readout()))
 
-    def room_for(self, designs: Sequence[Self], document: Document) -> dict[str, Any]:
-        configs = [design.config for design in designs]
-        if self.config.swept and len({config.learner.gamma for config in configs}) > 1:
-            raise InputError(
-                f"{document.where('hardware', 'merge_every')}: merged lanes learn one table, and "
-                "so need one gamma; remove this, or take agent.gamma out of the study"
-            )
-        room = formats.room_for([config.learner for config in configs], document)
-        restarts = {c.environment.max_steps for c in configs if isinstance(c, ClosedLoopConfig)}
-        return room | ({"env.max_steps": max(restarts)} if len(restarts) > 1 else {})
-
-
-@dataclass(frozen=True, kw_only=True)
-class Setting:
-    """All that a spec says but for its learner's own keys. The environment is on chip or not."""
-
-    spec: TabularSpec
-    document: Document
-    states: int
-    actions: int
-    rewards: Rewards
-    value: Fixed
-    problem: Problem | None = None
-    environment: EnvironmentConfig | None = None
-
-    def learner_keywords(self) -> dict[str, Any]:
-        """For any `LearnerConfig`."""
-        hardware = self.spec.hardware
-        # Each environment then sees its own last update, and with one there is nothing to wait for.
-        turns = self.environment.interleave if self.environment else 1
-        usual_lag = turns if turns > 1 else 0
-        return {
-            "states": self.states,
-            "actions": self.actions,
-            "value": self.value,
-            "gamma": self.spec.agent.gamma,
-            "rounding": hardware.rounding,
-            "lag": usual_lag if hardware.lag is None else hardware.lag,
+    def inputs(self, steps: Array) -> Array:
+        assert self.plant and self.config.input
+        columns = {
+            **{name: steps[name] for name in steps.dtype.names or ()},
+            **self.plant.codes(steps["observation"]),
+            "state": steps["previous"][:, 0],
+            "next_state": steps["observation"][:, 0],
+            "reward": self.value_format.encode(np.where(steps["learn"], steps["reward"], 0)),
         }
+        return record(self.config.input, **{name: columns[name] for name in self.config.input})
 
-    def initial_value(self, key: str) -> float:
-        return formats.initial_value(key, self.spec, self.document, self.rewards, self.value)
+    def greedy(self, read: Reader) -> Callable[[Array], Array]:
+        assert isinstance(self.config, StreamConfig)
+        preferences = self.readout().preferences(read)
+        interface, learner = self.config.interface, self.config.learner
 
-    def design_keywords(
-        self,
-        name: str | None,
-        learner: LearnerConfig,
-        *,
-        agent: dict[str, Any],
-        hardware: dict[str, Any],
-    ) -> dict[str, Any]:
-        """For any `TabularDesign`. `agent` and `hardware` have the learner's derived keys."""
-        config, filled = self._config(learner), filled_in(self.spec, self.document)
-        check_tables(config.fields(), config.lanes, self.document.source)
-        filled["agent"] |= agent
-        filled["hardware"] |= {
-            "value_bits": self.value.width,
-            "fraction_bits": self.value.fraction,
-            **hardware,
-            "lag": learner.lag,
-            **({"interleave": self.environment.interleave} if self.environment else {}),
-        }
-        return {
-            "name": name or (self.problem.name if self.problem else "external"),
-            "spec": filled,
-            "config": config,
-            "problem": self.problem,
-        }
+        def choose(inputs: Array) -> Array:
+            rows = preferences[
+                interface.state(inputs) if interface.channels else inputs["next_state"]
+            ]
+            if learner.masked:
+                masks = or_all(inputs["allowed"], learner.actions)
+                rows = np.where(masks[:, None] >> np.arange(learner.actions) & 1, rows, -np.inf)
+            return np.asarray(rows.argmax(axis=1))
 
-    def _config(self, learner: LearnerConfig) -> ClosedLoopConfig | StreamConfig:
-        run = {
-            "learner": learner,
-            "lanes": self.spec.hardware.lanes,
-            **self.spec.train.model_dump(),
-        }
-        if self.environment:
-            return ClosedLoopConfig(environment=self.environment, **run)
-        assert self.spec.env.external
-        return StreamConfig(reward_range=self.spec.env.external.reward_range, **run)
+        return choose
 
-
-def read_setting(spec: TabularSpec, document: Document, *, interleave: int) -> Setting:
-    """`interleave` is the default, which should fill the learner's pipeline."""
-    if spec.env.external:
-        return _stream(spec, spec.env.external, document)
-    return _closed_loop(spec, document, spec.hardware.interleave or interleave)
-
-
-def _problem(spec: TabularSpec, document: Document) -> Problem:
-    env = spec.env
-    if env.table:
-        where = document.where("env", "start")
-        return read_table(document.path("env", "table"), start=env.start, where_start=where)
-
-    from rlfabric.spec.gymnasium import read_gymnasium
-
-    assert env.gymnasium
-    return read_gymnasium(env.gymnasium, env.options, where=document.where("env", "gymnasium"))
-
-
-def _closed_loop(spec: TabularSpec, document: Document, interleave: int) -> Setting:
-    problem = document.once("env", lambda: _problem(spec, document))
-    mdp = problem.mdp
-    rewards = Rewards(mdp.outcomes["reward"], mdp.outcomes["terminated"])
-    value = formats.value_format(
-        spec, document, rewards, distance=mdp.steps_to_reward(), locate_reward=problem.locate_reward
-    )
-    time_limit = problem.max_steps if spec.env.max_steps is None else spec.env.max_steps
-    if time_limit and time_limit > AGE.highest:
-        raise InputError(
-            f"{document.where('env')}: a time limit of {time_limit:,} steps is past the limit of "
-            f"{AGE.highest:,}; set env.max_steps"
+    def without_learning(self) -> Design:
+        config, learner = self.config, policy.PolicyConfig.of(self.config.learner)
+        starts = (config.initial_state(lane) for lane in range(config.lanes))
+        learnt = tuple(
+            {"policy": learner.table(self.readout().preferences(start.__getitem__))}
+            for start in starts
         )
-    restart = defaults.restart_steps(states=mdp.states, gamma=spec.agent.gamma, limit=AGE.highest)
-    return Setting(
-        spec=spec,
-        document=document,
-        states=mdp.states,
-        actions=mdp.actions,
-        rewards=rewards,
-        value=value,
-        problem=problem,
-        environment=EnvironmentConfig(
-            mdp=mdp,
-            value=value,
-            interleave=interleave,
-            max_steps=restart if time_limit is None else time_limit,
-            time_limit=time_limit or None,
-        ),
-    )
+        same = {field.name: getattr(self, field.name) for field in fields(TabularDesign)}
+        return replace(
+            PolicyDesign(**same),
+            config=replace(config, learner=learner, learnt=learnt),
+            learner_model=policy.bind,
+            learner_gateware=Policy,
+        )
 
 
-def _stream(spec: TabularSpec, external: External, document: Document) -> Setting:
-    check_size(document.where("env", "external"), states=external.states, actions=external.actions)
-    if spec.hardware.interleave:
-        where = document.where("hardware", "interleave")
-        raise InputError(f"{where}: is only for an environment on chip; set hardware.lag instead")
-    low, high = external.reward_range
-    # Either end may be given at every step, or once at the end of an episode.
-    rewards = Rewards(np.array([low, high] * 2), np.array([False, False, True, True]))
-    where = document.where("env", "external", "reward_range")
-    value = formats.value_format(spec, document, rewards, distance=0, locate_reward=lambda _: where)
-    return Setting(
-        spec=spec,
-        document=document,
-        states=external.states,
-        actions=external.actions,
-        rewards=rewards,
-        value=value,
-    )
+class PolicyDesign(TabularDesign):
+    def readout(self) -> Readout:
+        assert isinstance(self.config.learner, policy.PolicyConfig)
+        return PolicyReadout(self.config.learner)

@@ -1,12 +1,14 @@
 """The tabular actor-critic as a design: from a spec, with its defaults, to a config."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
 from rlfabric.designs.design import Design, Report
 from rlfabric.designs.readout import Readout
-from rlfabric.designs.tabular import Setting, TabularDesign, read_setting
+from rlfabric.designs.tabular import TabularDesign
 from rlfabric.designs.tabular_actor_critic_report import ActorCriticReadout, ComparedReport
+from rlfabric.designs.tabular_setting import Setting, read_setting
 from rlfabric.ground.errors import InputError
 from rlfabric.hdl.tabular.actor_critic import ActorCritic
 from rlfabric.models.fixed import Fixed
@@ -29,6 +31,10 @@ class ActorCriticDesign(TabularDesign):
 
     def classes(self) -> dict[str, str]:
         return super().classes() | {"family": "actor-critic"}
+
+    @property
+    def learnt_fields(self) -> Sequence[str]:
+        return list(self.learner.weights)
 
     def readout(self) -> Readout:
         return ActorCriticReadout(self.learner, self.algorithm)
@@ -57,10 +63,9 @@ def read_actor_critic(name: str | None, document: Document) -> Design:
     setting = read_setting(spec, document, interleave=defaults.INTERLEAVE)
     logit = _format("logit", defaults.LOGIT, spec, document)
     advantage = _format("advantage", defaults.ADVANTAGE, spec, document)
-    visits = spec.train.steps / setting.states
     derived = {
         "actor_rate": defaults.ACTOR_RATE,
-        "critic_rate": defaults.critic_rate(visits=visits, gamma=spec.agent.gamma),
+        "critic_rate": defaults.critic_rate(visits=setting.visits, gamma=spec.agent.gamma),
         "advantage_limit": min(defaults.ADVANTAGE_LIMIT, -advantage.lowest),
         "reward_unit": _reward_unit(spec, setting),
         "initial_value": setting.initial_value("initial_value"),

@@ -69,6 +69,6 @@ class ComparedReport(ScoredReport):
         scores = self._final_scores(lane, curves, reference.steps, reference.policy)
         return super().finish(lane, read) | {"reference": scores}
 
-    def _named_curves(self, lane: int) -> dict[str, dict[int, float]]:
+    def curves(self, lane: int) -> dict[str, dict[int, float]]:
         floating = self._references[lane][1].by_name()
-        return super()._named_curves(lane) | {f"reference_{n}": c for n, c in floating.items()}
+        return super().curves(lane) | {f"reference_{n}": c for n, c in floating.items()}

@@ -1,20 +1,12 @@
 """The tile-coded actor-critic as a method for continuous observations."""
 
-from functools import partial
-
 from rlfabric.designs.control import Method
-from rlfabric.designs.design import Reader
+from rlfabric.hdl.tiles.actor import TileActor
 from rlfabric.hdl.tiles.agent import TileAgent
-from rlfabric.models.tiles.agent import greedy_actions, tile_agent
-from rlfabric.models.tiles.config import TileConfig
+from rlfabric.models.tiles.agent import greedy_actor, tile_agent
+from rlfabric.models.tiles.config import TileActorConfig
 from rlfabric.models.tiles.reference import TileReference
-from rlfabric.spec.pool import Policy
 from rlfabric.spec.tiles import TileSpec, tile_config, tile_defaults
-
-
-def _greedy(config: TileConfig, read: Reader) -> Policy:
-    return partial(greedy_actions, config, read("actor"))
-
 
 TILES = Method(
     name="tile-actor-critic",
@@ -23,6 +15,8 @@ TILES = Method(
     configure=tile_config,
     model=tile_agent,
     gateware=TileAgent,
-    greedy=_greedy,
+    greedy=greedy_actor,
+    actor_config=TileActorConfig,
+    actor_gateware=TileActor,
     reference=TileReference,
 )

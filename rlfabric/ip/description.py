@@ -7,6 +7,8 @@ from rlfabric.hdl.ip import stream_names
 from rlfabric.models.axi import BYTE_ADDRESS_BITS, WORD_BYTES, Beat
 from rlfabric.models.config import Config
 
+_IMAGE_MAGIC = int.from_bytes(b"rlf1", "little")  # the format and its version
+
 
 def describe(config: Config) -> dict[str, Any]:
     """A bitstream's `registers.json`, with byte addresses, number formats and the streams added."""
@@ -59,3 +61,16 @@ def _stream(config: Config, name: str, prefix: str, beat: Beat) -> dict[str, Any
 
 def _fraction(config: Config, field: str, member: str) -> int | None:
     return config.fractions.get(f"{field}.{member}" if member else field)
+
+
+def image_of(config: Config) -> dict[str, Any]:
+    """What the C driver saves: the state of each lane, with what they share only once."""
+    state = config.registers.state
+    words = sum(prod(f.shape) * f.words * (1 if f.shared else config.lanes) for f in state)
+    return {
+        "magic": _IMAGE_MAGIC,
+        "names": [field.name for field in state],
+        "state_words": words,
+        "leaders": len(config.leaders),
+        "endless": "endless" in config.power_up(0),
+    }

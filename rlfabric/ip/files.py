@@ -10,9 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from rlfabric.designs.design import Design
 from rlfabric.ground.files import slug
 from rlfabric.hdl.boot import boot_writes
+from rlfabric.hdl.core import Core
 from rlfabric.hdl.ip import Ip
 from rlfabric.hdl.standalone import Standalone
-from rlfabric.ip.description import describe
+from rlfabric.ip.description import describe, image_of
 from rlfabric.ip.names import checked_name, default_name
 from rlfabric.ip.vectors import vectors_for
 from rlfabric.ip.yosys import flat_verilog
@@ -44,13 +45,12 @@ class Port:
 
 
 def exported_files(
-    design: Design, *, name: str | None, boot: bool, clock_mhz: float
+    design: Design, core: Core, *, name: str | None, boot: bool, clock_mhz: float
 ) -> tuple[str, dict[str, File]]:
     """The top module's name, and the files."""
-    core = design.core(physical=True)
     ip = Ip(Standalone(core, boot=boot))
     ports = [
-        Port("_".join(path), "".join(path[:-1]), member.flow == wiring.In, len(value))
+        Port("_".join(path), _group(path), member.flow == wiring.In, len(value))
         for path, member, value in ip.signature.flatten(ip)
     ]
     chosen = default_name(design, boot=boot) if name is None else name
@@ -68,6 +68,7 @@ def exported_files(
         "map": registers,
         "fields": {field["name"]: field for field in registers["fields"]},
         "lane_bytes": WORD_BYTES * registers["lane_stride"],
+        "image": image_of(design.config),
         "setup": [(WORD_BYTES * address, word) for address, word in boot_writes(design.config)],
         "logic": flat_verilog(ip, f"{top}__logic"),
         "vectors": vectors_for(design, core),
@@ -86,3 +87,7 @@ def exported_files(
         for key, form in _FILES.items()
     }
     return top, files | {"registers": File("registers.json", json.dumps(registers, indent=1))}
+
+
+def _group(path: tuple[str, ...]) -> str:
+    return "pins" if path[0].startswith("pins_") else "".join(path[:-1])

@@ -1,7 +1,9 @@
 """The keys that every actor-critic's spec has, and the way from them to its config."""
 
 from dataclasses import replace
+from functools import reduce
 from math import frexp, log2
+from operator import getitem
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field
@@ -12,10 +14,13 @@ from rlfabric.models.schedule import MAX_SHIFT
 from rlfabric.models.tabular.defaults import holds_gamma
 from rlfabric.spec.document import Document, to_word
 from rlfabric.spec.lattice import EntropyChoice, entropy_lattice, with_absolute_replay
+from rlfabric.spec.own_code import absolute_reference
 from rlfabric.spec.schema import Hardware, Number, Section, Text, Truth, to_number
 from rlfabric.spec.weights import Scaling, read_weights
 
 C = TypeVar("C", bound=ActorCriticConfig)
+_FILES = ("env", "table"), ("agent", "weights"), ("env", "external", "log")
+_CLASSES = ("env", "custom"), ("agent", "algorithm"), ("env", "external", "simulator")
 
 
 def _rate(value: Any) -> float:
@@ -90,8 +95,10 @@ def filled_in(spec: Section, document: Document) -> dict[str, Any]:
     """As plain data that loads from any folder."""
     filled = spec.model_dump(mode="json", exclude_none=True)
     filled["env"] = {key: value for key, value in filled["env"].items() if value != {}}
-    for section, key in (("env", "table"), ("agent", "weights")):
-        if filled[section].get(key):
-            filled[section][key] = str(document.path(section, key).absolute())
+    for keys in (*_FILES, *_CLASSES):
+        if document.get(".".join(keys)):
+            path = keys in _FILES and str(document.path(*keys).absolute())
+            if absolute := path or absolute_reference(document, *keys):
+                reduce(getitem, keys[:-1], filled)[keys[-1]] = absolute
     with_absolute_replay(filled["hardware"].get("entropy", {}), document, "hardware", "entropy")
     return filled

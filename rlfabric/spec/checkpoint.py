@@ -11,11 +11,13 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from rlfabric.ground.arrays import read_arrays, write_arrays
 from rlfabric.ground.errors import InputError, quote
 from rlfabric.models.layout import Array
+from rlfabric.spec.own_code import split_reference
 
 FORMAT, FORMAT_VERSION = "rlfabric checkpoint", 1
 MAX_BYTES = 1 << 31
-# A checkpoint may go to another machine, so it leaves out the keys that name files.
-_FILE_KEYS = "table", "weights", "replay"
+STATE = "state/"  # comes before a field's name, among a lane's arrays
+# A checkpoint may go to another machine, so it leaves out the names of data and folders.
+_FILE_KEYS = "table", "weights", "replay", "log", "init"
 
 
 class Header(BaseModel):
@@ -88,4 +90,4 @@ def _flat(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
         elif key.rpartition(".")[2] not in _FILE_KEYS:
-            yield prefix + key, value
+            yield prefix + key, Path(value).name if split_reference(value) else value

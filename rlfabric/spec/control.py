@@ -6,19 +6,40 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rlfabric.spec.actor_critic import AgentKeys, HardwareKeys
 from rlfabric.spec.document import resolve
+from rlfabric.spec.external import ExternalKeys
 from rlfabric.spec.schema import Integer, Number, Section, Text, Train, Truth, listed
 
 MAX_OBSERVATIONS = 256
 MAX_ACTIONS = 256
 MAX_INTERLEAVE = 256
 MAX_EPISODE_STEPS = 65_535
+SCALING_KEYS = "observation_offset", "observation_scale"
 
 Numbers = Annotated[list[Number], BeforeValidator(listed)]
 
 
-class External(Section):
-    observations: Annotated[Integer, Field(ge=1, le=MAX_OBSERVATIONS)]
+class External(ExternalKeys):
+    observations: Annotated[Integer, Field(ge=1, le=MAX_OBSERVATIONS)] | None = None
     actions: Annotated[Integer, Field(ge=1, le=MAX_ACTIONS)]
+    applied_action: Truth | None = None
+
+    @model_validator(mode="after")
+    def _observed(self) -> Self:
+        if bool(self.observations) == bool(self.channels):
+            raise ValueError("must have exactly one of `observations` and `channels`")
+        for channel in self.channels or ():
+            if channel.bins:
+                raise ValueError(
+                    f"the `bins` of `{channel.name}` are only for a table; remove them"
+                )
+        if self.log and self.applied_action is False:
+            raise ValueError("a `log` needs `applied_action`; remove that key")
+        return self
+
+    @property
+    def overridden(self) -> bool:
+        usual = bool(self.channels or self.simulator or self.log)
+        return usual if self.applied_action is None else self.applied_action
 
 
 class ControlEnv(Section):
@@ -37,17 +58,25 @@ class ControlEnv(Section):
     @model_validator(mode="before")
     @classmethod
     def _not_finite(cls, given: Any) -> Any:
-        if isinstance(given, dict) and "table" in given:
-            raise ValueError("a table has finite states; use agent.algorithm actor-critic for it")
+        for key, what in (("table", "a table"), ("custom", "a custom environment")):
+            if isinstance(given, dict) and key in given:
+                raise ValueError(
+                    f"{what} has finite states; use agent.algorithm actor-critic for it"
+                )
         return given
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if bool(self.gymnasium) == bool(self.external):
             raise ValueError("must have exactly one of `gymnasium` and `external`")
-        for key in ("options", "on_chip", "max_steps", "solved_at") if self.external else ():
+        if not self.external:
+            return self
+        self.external.check_beside(self.model_fields_set)
+        if "on_chip" in self.model_fields_set:
+            raise ValueError("`on_chip` does not go with `external`; remove it")
+        for key in SCALING_KEYS if self.external.channels else ():
             if key in self.model_fields_set:
-                raise ValueError(f"`{key}` does not go with `external`; remove it")
+                raise ValueError(f"`{key}` follows from the channels' ranges; remove it")
         return self
 
 

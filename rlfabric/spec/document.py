@@ -77,7 +77,10 @@ class Document:
 
     def path(self, *keys: str) -> Path:
         """A file relative to the spec, or else to the current folder if a setting names it."""
-        name = str(reduce(getitem, keys, self.data))
+        return self.locate(str(reduce(getitem, keys, self.data)), *keys)
+
+    def locate(self, name: str, *keys: str) -> Path:
+        """The same, for a `name` that is a part of the value."""
         if "\0" in name:
             raise InputError(f"{self.where(*keys)}: {quote(name)} is not a file's name")
         given = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for ~nobody)
@@ -94,7 +97,7 @@ class Document:
 
     def once(self, section: str, read: Callable[[], T]) -> T:
         """What `read` makes of a section. Copies with the same section do not read it again."""
-        key = f"{section}: {self.data.get(section)!r}"
+        key = f"{section}: {self.get(section)!r}"
         if key not in self._read:
             self._read[key] = read()
         return cast(T, self._read[key])

@@ -8,6 +8,7 @@ from typing import Any
 
 from rlfabric.ground.errors import InputError, nearest, quote
 from rlfabric.spec.document import Document, read_document, tidied
+from rlfabric.spec.own_code import split_reference
 
 Spec = str | os.PathLike[str] | Mapping[str, Any]
 _TABLE_SUFFIXES = ".csv", ".tsv"
@@ -30,6 +31,8 @@ def find_spec(spec: Spec) -> tuple[str | None, Document]:
         if path.suffix.lower() in _TABLE_SUFFIXES:
             return path.stem, Document(text, {"env": {"table": text}})
         return path.stem, read_document(path)
+    if (parts := split_reference(text)) and parts[1]:
+        return None, Document(text, {"env": {"custom": text}})
     if text in examples():
         return text, read_document(examples()[text])
 

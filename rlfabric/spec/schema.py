@@ -65,11 +65,13 @@ class Section(BaseModel):
 
 class Hardware(Section):
     lanes: Annotated[Integer, Field(ge=1, le=MAX_LANES)] = 1
+    inference_only: Truth = Field(default=False, exclude=True)
 
 
 class Train(Section):
     steps: Annotated[Integer, Field(ge=1, le=MAX_STEPS)] = 10_000_000
     seed: Annotated[Integer, Field(ge=0, le=MAX_SEED)] = 1
+    init: Text | None = Field(default=None, exclude=True)
 
 
 S = TypeVar("S", bound=Section)

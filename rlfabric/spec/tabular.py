@@ -13,10 +13,18 @@ from rlfabric.models.tabular import defaults, schedule
 from rlfabric.models.tabular.config import AGE
 from rlfabric.models.tabular.q_config import MERGE_STEPS
 from rlfabric.spec.document import resolve, to_word
+from rlfabric.spec.external import ExternalKeys
 from rlfabric.spec.lattice import EntropyChoice
 from rlfabric.spec.schema import Hardware, Integer, Number, Section, Text, Train, Truth, to_number
 
 MAX_QUEUE = 1024
+# Each source of an environment, and the other keys that go with it.
+_SOURCES = {
+    "gymnasium": {"options", "max_steps"},
+    "table": {"start", "max_steps"},
+    "custom": {"options", "max_steps"},
+    "external": {"options", "max_steps", "solved_at"},
+}
 
 
 def _alpha(value: Any) -> float:
@@ -51,7 +59,7 @@ def _rates(check: Any, ramp: Any) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-def _weights(given: Any) -> dict[str, float]:
+def start_weights(given: Any) -> dict[str, float]:
     """One state, a list of equally likely ones, or states with their probabilities."""
     if not isinstance(given, dict):
         given = Counter(map(str, given if isinstance(given, list) else [given]))
@@ -61,9 +69,8 @@ def _weights(given: Any) -> dict[str, float]:
     return weights
 
 
-class External(Section):
-    states: Annotated[Integer, Field(ge=1)]
-    actions: Annotated[Integer, Field(ge=1)]
+class External(ExternalKeys):
+    states: Annotated[Integer, Field(ge=1)] | None = None
     reward_range: tuple[Number, Number] = (-1.0, 1.0)
 
     @model_validator(mode="after")
@@ -72,6 +79,11 @@ class External(Section):
             raise ValueError(
                 f"`reward_range` must have the lowest reward first, within ±{MAX_REWARD:g}"
             )
+        if bool(self.states) == bool(self.channels):
+            raise ValueError("must have exactly one of `states` and `channels`")
+        for channel in self.channels or ():
+            if not channel.bins:
+                raise ValueError(f"the channel `{channel.name}` has no `bins`, which a table needs")
         return self
 
 
@@ -79,18 +91,23 @@ class Env(Section):
     gymnasium: Text | None = None
     options: Annotated[dict[str, Any], BeforeValidator(resolve)] = Field(default_factory=dict)
     table: Text | None = None
-    start: Annotated[dict[str, float], BeforeValidator(_weights)] | None = None
+    start: Annotated[dict[str, float], BeforeValidator(start_weights)] | None = None
+    custom: Text | None = None
     external: External | None = None
     max_steps: Annotated[Integer, Field(ge=0, le=AGE.highest)] | None = None
+    solved_at: Number | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        given = [key for key in ("gymnasium", "table", "external") if getattr(self, key)]
+        given = [key for key in _SOURCES if getattr(self, key)]
         if len(given) != 1:
-            raise ValueError("must have exactly one of `gymnasium`, `table` and `external`")
-        allowed = {"gymnasium": {"options", "max_steps"}, "table": {"start", "max_steps"}}
-        for key in sorted(self.model_fields_set - allowed.get(given[0], set()) - {given[0]}):
+            raise ValueError(
+                "must have exactly one of `gymnasium`, `table`, `custom` and `external`"
+            )
+        for key in sorted(self.model_fields_set - _SOURCES[given[0]] - {given[0]}):
             raise ValueError(f"`{key}` does not go with `{given[0]}`; remove it")
+        if self.external:
+            self.external.check_beside(self.model_fields_set)
         return self
 
 
@@ -100,6 +117,9 @@ class QAgent(Section):
     alpha: Annotated[list[float], _rates(_alpha, schedule.halving)] | None = None
     epsilon: Annotated[list[float], _rates(_epsilon, schedule.linear)] | None = None
     initial_q: Number | None = None
+    learning: Truth | None = None
+    exploring: Truth | None = None
+    options: Annotated[dict[str, Any], BeforeValidator(resolve)] | None = None
 
 
 def within(lowest: int, highest: int) -> Any:

@@ -5,6 +5,7 @@ from rlfabric.hdl.softmax import Softmax
 from rlfabric.models import softmax as model
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import random_values
+from rlfabric.models.masks import ALL
 from tests.simulation import stream_through
 
 
@@ -19,7 +20,7 @@ def test_it_equals_its_model(actions, logit):
     draws = rng.integers(model.ONE, size=len(rows)).tolist()
     expected = []
     for logits, draw in zip(rows, draws, strict=True):
-        greedy = model.softmax(unit, logits)
+        greedy = model.softmax(unit, logits, ALL)
         expected.append((unit.probabilities.tolist(), model.sample(unit, greedy, draw)))
 
     inputs = [{"logits": row.tolist(), "exploring": 1} for row in rows] + [{}] * block.draw_delay

@@ -43,6 +43,29 @@ class File:
 
 
 @dataclass(frozen=True)
+class Code:
+    """A user's Python files, which may import one another."""
+
+    files: tuple[File, ...]
+
+    @property
+    def identity(self) -> list[list[str]]:
+        return [file.identity for file in self.files]
+
+    def unpack(self, scratch: Path) -> dict[str, str]:
+        """Where each file is. The originals are used if they can be, for the data beside them."""
+        originals = {Path(file.path): file.content for file in self.files}
+        if all(path.is_file() and path.read_bytes() == text for path, text in originals.items()):
+            return {}
+        root = os.path.commonpath([path.parent for path in originals])
+        folder = scratch / digest([file.sha256 for file in self.files])[:16]
+        return {
+            str(path): str(write_atomically(folder / path.relative_to(root), text))
+            for path, text in originals.items()
+        }
+
+
+@dataclass(frozen=True)
 class Parcel:
     name: str
     design_id: str
@@ -50,6 +73,7 @@ class Parcel:
     files: dict[str, File]  # by the path that the spec gives
     module: File | None  # of a `module:Id` environment, if it is in the current folder
     estimates: dict[str, dict[str, int]]
+    code: Code
 
     @classmethod
     def of(cls, design: Design, read: Callable[[str], File]) -> "Parcel":
@@ -65,7 +89,8 @@ class Parcel:
         module, colon, _ = spec.get("env", {}).get("gymnasium", "").partition(":")
         source = Path.cwd() / f"{module}.py"
         own = read(str(source)) if colon and source.is_file() else None
-        return cls(design.name, design.design_id, spec, files, own, design.estimates)
+        code = Code(tuple(read(str(path)) for path in design.code))
+        return cls(design.name, design.design_id, spec, files, own, design.estimates, code)
 
     @property
     def seed(self) -> int:
@@ -73,15 +98,19 @@ class Parcel:
 
     def identity(self, seed: int) -> list[Any]:
         names = {path: file.identity for path, file in self.files.items()}
-        spec = with_texts(self._seeded(seed), lambda text: names.get(text, text))
-        return [self.name, self.design_id, spec, self.module and self.module.identity]
+        bare = {file.path: Path(file.path).name for file in self.code.files}
+        spec = with_texts(self._seeded(seed), lambda text: names.get(text, _moved(text, bare)))
+        module = self.module and self.module.identity
+        return [self.name, self.design_id, spec, module, *self.code.identity]
 
     def open(self, scratch: Path, seed: int) -> Design:
         """It reads copies of the files, and its `spec` names the originals."""
         if self.module:
             _make_importable(self.module, scratch)
         copies = {path: str(file.unpack(scratch)) for path, file in self.files.items()}
-        design = load(with_texts(self._seeded(seed), lambda text: copies.get(text, text)))
+        code = self.code.unpack(scratch)
+        spec = with_texts(self._seeded(seed), lambda text: copies.get(text, _moved(text, code)))
+        design = load(spec)
         if seed == self.seed and design.design_id != self.design_id:
             raise ToolError(
                 "the worker made another design of the spec; "
@@ -100,6 +129,12 @@ def with_texts(data: Any, change: Callable[[str], Any]) -> Any:
     if isinstance(data, list):
         return [with_texts(each, change) for each in data]
     return change(data) if isinstance(data, str) else data
+
+
+def _moved(text: str, places: dict[str, str]) -> str:
+    """A `file.py:Name` with its file in another place."""
+    file, colon, name = text.rpartition(":")
+    return places.get(file, file) + colon + name
 
 
 def _make_importable(module: File, scratch: Path) -> None:

@@ -16,7 +16,6 @@ from rlfabric.models.control.transition import (
     TRUNCATED,
     encode,
 )
-from rlfabric.models.tiles.agent import greedy_actions
 from rlfabric.models.tiles.reference import TileReference, active_tiles
 
 GAMMA, ACTOR_RATE, CRITIC_RATE, LIMIT = 0.875, 0.5, 0.25, 0.25
@@ -151,9 +150,10 @@ def test_the_greedy_policy_is_the_design_with_exploring_off():
         random_weights(),
     )
     actions, kept = run_model(design, rows, weights)
-    config, seen = design.config.agent, OBSERVATION.encode(rows[:, FIRST_OBSERVATION:])
+    config = design.config.agent
+    greedy = design.greedy_on_scaled({"actor": config.actor.encode(weights["actor"])}.get)
     assert set(actions) == set(range(ACTIONS))
-    assert (actions == greedy_actions(config, config.actor.encode(weights["actor"]), seen)).all()
+    assert (actions == greedy(rows[:, FIRST_OBSERVATION:])).all()
     assert kept["critic"] == pytest.approx(weights["critic"], abs=config.critic.resolution)
 
 

@@ -1,0 +1,54 @@
+"""The pins of a board that an environment on chip asks for."""
+
+from amaranth.build import Attrs, Pins, Platform, Resource, ResourceError
+from amaranth.lib import io
+
+from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.models import pins as wanted
+
+_LEVELS = "IO_STANDARD", "IO_TYPE"  # a connector's pin takes these from the UART
+
+
+def request_user_pins(platform: Platform, pins: wanted.Pins) -> list[list[io.PortLike]]:
+    """The inputs, and the outputs. One that is active low is inverted."""
+    resources: dict[tuple[str, int], object] = {}
+    if len({*pins.inputs, *pins.outputs}) < len(pins.inputs + pins.outputs):
+        raise InputError("the environment asks for one pin twice; name each once")
+    return [
+        [_request(platform, name, direction, resources) for name in names]
+        for direction, names in (("i", pins.inputs), ("o", pins.outputs))
+    ]
+
+
+def _request(
+    platform: Platform, name: str, direction: str, resources: dict[tuple[str, int], object]
+) -> io.PortLike:
+    found = wanted.PIN_NAME.fullmatch(name)
+    assert found
+    key, fault = (found["name"], int(found["number"])), f"the board's pin {quote(name)}"
+    known = platform.connectors if found["pin"] else platform.resources
+    if key not in known:
+        names = [f"{each}_{number}" for each, number in known]
+        fix = suggest(f"{key[0]}_{key[1]}", names) if names else "it has no connectors"
+        raise InputError(f"{fault} does not exist; {fix}")
+    try:
+        if found["pin"]:
+            key = _added(platform, Pins(found["pin"], dir=direction, conn=key))
+        if key not in resources:
+            resources[key] = platform.request(*key, dir="-")
+    except (ResourceError, NameError) as error:
+        raise InputError(f"{fault} cannot be used: {error}") from None
+    port = getattr(resources[key], found["part"], None) if found["part"] else resources[key]
+    if not isinstance(port, io.SingleEndedPort) or len(port) != 1:
+        raise InputError(f"{fault} is not one plain pin; name a part of it, as in rgb_led_0.r")
+    if port.direction not in (io.Direction(direction), io.Direction.Bidir):
+        raise InputError(f"{fault} cannot be an {'input' if direction == 'i' else 'output'}")
+    return port
+
+
+def _added(platform: Platform, pins: Pins) -> tuple[str, int]:
+    attrs = platform.lookup("uart", 0).attrs
+    key = "user", len(platform.resources)
+    levels = Attrs(**{name: attrs[name] for name in _LEVELS if name in attrs})
+    platform.add_resources([Resource(*key, pins, levels)])
+    return key

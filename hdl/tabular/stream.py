@@ -1,0 +1,94 @@
+"""The datapath of a lane whose tabular learner is fed by a stream."""
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import wiring
+
+from rlfabric.hdl.external import state_latency, state_of
+from rlfabric.hdl.kernel import Kernel
+from rlfabric.hdl.layout import shape_of
+from rlfabric.hdl.pipeline import Pipeline
+from rlfabric.hdl.policy import or_all
+from rlfabric.hdl.storage import Register
+from rlfabric.hdl.tabular.conductor import Conductor
+from rlfabric.hdl.tabular.seam import LearnerGateware
+from rlfabric.models.tabular.stream import StreamConfig
+
+
+class StreamKernel(Kernel):
+    """Makes a transition of each input, and checks its range before the learner sees it."""
+
+    def __init__(self, config: StreamConfig, gateware: LearnerGateware) -> None:
+        self._config = config
+        self._learner = learner = gateware(config.learner, lead=1)
+        self._conductor = Conductor(config)
+        self._rejected = Register(config.registers["rejected"])
+        self._last = Register(config.registers["last_input"]) if config.remembered else None
+        binning = state_latency(config.interface) if config.interface.channels else 0
+        super().__init__(
+            config,
+            stored=[
+                *learner.stored,
+                *self._conductor.stored,
+                *(register for register in (self._rejected, self._last) if register),
+            ],
+            latency=binning + learner.latency,
+            interval=learner.interval,
+            answer_latency=binning + learner.action_latency,
+            read_latency=max(learner.read_latency, Conductor.HOST_READ_LATENCY),
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.learner = learner = self._learner
+        m.submodules.conductor = conductor = self._conductor
+        m.submodules.rejected = self._rejected
+        states, actions = self._config.learner.states, self._config.learner.actions
+        pipe = Pipeline(m, self.step.valid)
+        given, step = self._transition(m, pipe), pipe["valid"]
+        pipe["transition"] = given
+        pipe["lost"] = given.next_state >= states
+        pipe["foreign"] = given.learn & ((given.state >= states) | (given.action >= actions))
+
+        pipe.advance()
+        rejected, checked = pipe["lost"] | pipe["foreign"], learner.transitions.payload
+        m.d.comb += [
+            conductor.step.eq(step),
+            conductor.request.eq(self.request),
+            learner.step.eq(step),
+            learner.cue.eq(conductor.cue),
+            learner.acting_state.eq(checked.next_state),
+            learner.transitions.valid.eq(pipe["valid"]),
+            checked.eq(pipe["transition"]),
+            *self._rejected.count_faults(pipe["valid"] & rejected),
+            *(
+                checked[mask].eq(or_all(pipe["transition"][mask]))
+                for mask in self._config.learner.masks
+            ),
+        ]
+        with m.If(rejected):
+            m.d.comb += checked.learn.eq(0)
+        with m.If(pipe["lost"]):
+            m.d.comb += checked.next_state.eq(0)
+        wiring.connect(m, learner.actions, wiring.flipped(self.result))
+        if learner.entropy:
+            learner.entropy.attach(m, self)
+        wiring.connect(m, learner.probes, wiring.flipped(self.probes))
+        return m
+
+    def _transition(self, m: Module, pipe: Pipeline) -> Value:
+        config, layout = self._config, self._config.learner.transition
+        if config.input == layout:
+            return self.step.payload
+        transition, pipe["input"] = Signal(shape_of(layout)), self.step.payload
+        if config.interface.channels:
+            m.d.comb += transition.next_state.eq(state_of(m, config.interface, pipe["input"]))
+            pipe.advance(state_latency(config.interface))
+        common = (name for name in layout if name in config.input)
+        m.d.comb += [transition[name].eq(pipe["input"][name]) for name in common]
+        if last := self._last:
+            m.submodules.last_input = last
+            m.d.comb += last.update.eq(pipe["valid"])
+            for name, earlier in config.remembered.items():
+                m.d.comb += transition[name].eq(last.value[name])
+                m.d.comb += last.next[name].eq(transition[earlier])
+        return transition

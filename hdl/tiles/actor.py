@@ -1,0 +1,42 @@
+"""A tile-coded actor alone, which takes the greedy action."""
+
+from amaranth import Module
+
+from rlfabric.hdl import policy
+from rlfabric.hdl.control.kernels import Agent
+from rlfabric.hdl.tiles.coder import locate, locate_latency
+from rlfabric.hdl.tiles.table import TileTable
+from rlfabric.hdl.timeline import Timeline
+from rlfabric.models.control.transition import observation_layout
+from rlfabric.models.tiles.config import TileActorConfig
+
+
+class TileActor(Agent):
+    def __init__(self, config: TileActorConfig) -> None:
+        super().__init__(config)
+        self._config, self._table = config, TileTable(config.fields()[0], config.tilings)
+        self.stored = [self._table]
+        self._fetch = max(locate_latency(config.tilings) + 1 - TileTable.POSITIONS_DELAY, 0)
+        self._logits = self._fetch + self._table.sum_latency
+        self.action_latency = self._logits + policy.argmax_latency(config.actions)
+        self.latency = self.action_latency + 1
+        self.interval = max(config.tilings.count, TileTable.POSITIONS_DELAY)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        self.add_shared_parts(m)
+        m.submodules.actor = table = self._table
+        config, given = self._config, self.transitions.payload
+        time = Timeline(m, self.transitions.valid, spacing=self.interval)
+        seen = [given[name] for name in observation_layout(config.observations)]
+        positions = time.held(locate(m, config.tilings, seen), locate_latency(config.tilings))
+        dropped = config.actor.fraction - config.softmax.logit.fraction
+        allowed = time.held(given.allowed, 0, self._logits) if config.masked else None
+        _, action = policy.argmax(m, [total.shift_right(dropped) for total in table.sums], allowed)
+        m.d.comb += [
+            table.fetch.eq(time.at(self._fetch)),
+            table.positions.eq(positions),
+            self.actions.valid.eq(time.at(self.action_latency)),
+            self.actions.payload.action.eq(action),
+        ]
+        return m

@@ -1,0 +1,74 @@
+"""An agent's actor alone, which takes the greedy action and learns nothing."""
+
+from dataclasses import fields, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rlfabric.models.config import Probe, State
+from rlfabric.models.control.config import AgentConfig
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.jit import compiled
+from rlfabric.models.layout import Array
+from rlfabric.models.masks import ALL
+from rlfabric.models.registers import Field
+
+
+class ActorAlone(AgentConfig):
+    """It comes before an agent's config among a class's bases, and keeps the actor's weights."""
+
+    @classmethod
+    def of(cls, agent: AgentConfig) -> Self:
+        given = {field.name: getattr(agent, field.name) for field in fields(agent)}
+        return replace(cls(**given), lattice=None)
+
+    @property
+    def weights(self) -> dict[str, Fixed]:
+        every: dict[str, Fixed] = super().weights  # type: ignore[safe-super]
+        return {name: form for name, form in every.items() if name.startswith("actor")}
+
+    @property
+    def tensors(self) -> dict[str, Fixed]:
+        return {}
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        return {"transition": Probe(self.transition), "choice": Probe(self.answer)}
+
+    @property
+    def fractions(self) -> dict[str, int]:
+        return {name: form.fraction for name, form in self.weights.items()}
+
+    def structure(self) -> dict[str, Any]:
+        return self.datapath_structure() | {"learns": False}
+
+    def fields(self) -> list[Field]:
+        return [field for field in self.datapath_fields() if field.name in self.weights]
+
+    def settings(self, seed: int, steps: int) -> State:
+        return self._own(super().settings(seed, steps))
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        extreme, small, *_ = map(self._own, super().stresses(rng).values())
+        return {"extreme weights": extreme, "small weights": small}
+
+    def _own(self, state: State) -> State:
+        return {name: state[name] for name in self.weights}
+
+
+class Columns(NamedTuple):
+    """Where a transition's row has its optional members, or 0."""
+
+    applied: int
+    allowed: int
+
+    @classmethod
+    def of(cls, config: AgentConfig) -> "Columns":
+        names = list(config.transition)
+        return cls(*(names.index(name) if name in names else 0 for name in cls._fields))
+
+
+@compiled
+def mask_of(columns: Columns, transition: Array) -> int:
+    """A sample that was never stored has an empty mask."""
+    return int(transition[columns.allowed]) or ALL if columns.allowed else ALL

@@ -1,0 +1,9 @@
+"""The registers that freeze a learner."""
+
+from rlfabric.models.layout import FLAG
+from rlfabric.models.registers import Field
+
+SWITCHES = [
+    Field("learning", FLAG, "With 0, later transitions teach nothing"),
+    Field("exploring", FLAG, "With 0, every action is the greedy one"),
+]

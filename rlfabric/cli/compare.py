@@ -1,0 +1,46 @@
+"""`rlfabric compare`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rlfabric.cli.options import (
+    OUT,
+    Board,
+    Json,
+    Out,
+    Result,
+    Seed,
+    Set,
+    Steps,
+    Threshold,
+    deferred,
+    show,
+)
+
+
+def compare(
+    specs: Annotated[list[str], Argument(help="Two or more specs.")],
+    board: Board = "icebreaker",
+    seeds: Annotated[str, Option(metavar="N", help="For each spec.")] = "10",
+    threshold: Threshold = None,
+    backend: Annotated[str, Option(metavar="NAME", help="model or verilator.")] = "model",
+    steps: Steps = None,
+    seed: Seed = None,
+    build: Annotated[bool, Option(help="Build each, for its area, clock and energy.")] = True,
+    pairs: Set = None,
+    out: Out = OUT,
+    as_json: Json = False,
+) -> None:
+    """Overlay the learning curves of several specs, and tabulate them for one board."""
+    runs = {"seeds": seeds, "threshold": threshold, "steps": steps, "seed": seed}
+    call = deferred(
+        "compare", specs, pairs, board=board, build=build, backend=backend, out=out, **runs
+    )
+    show(call, summary, as_json)
+
+
+def summary(result: Result) -> str:
+    heading = "Medians over seeds" + (f", built for {result['board']}" if result["board"] else "")
+    files = (f"  {path}" for path in result["files"].values())
+    return "\n".join([f"{heading}:", result["table"], *files])

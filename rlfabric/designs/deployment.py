@@ -1,0 +1,73 @@
+"""A design that starts with what a run has learnt, and may have no logic to learn more."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from rlfabric.designs.design import Design
+from rlfabric.ground.cells import parse_truth
+from rlfabric.ground.errors import InputError
+from rlfabric.models.config import State
+from rlfabric.models.layout import Array
+from rlfabric.spec.checkpoint import STATE, differences, read_checkpoint, spec_keys
+from rlfabric.spec.document import Document
+
+INIT, INFERENCE_ONLY = "train.init", "hardware.inference_only"
+# The keys that give learnt numbers their meaning.
+_MEANING = re.compile(
+    r"env\.(external\.channels|observation_(offset|scale))|agent\.(tilings|bins|tile_dimensions)"
+    r"|hardware\.(value|weight|logit|(\w+_)?fraction)_bits"
+)
+_SAME = "give the keys that it was trained with"
+
+
+def deployed(design: Design, document: Document) -> Design:
+    if document.get(INIT):
+        path = document.path("train", "init").absolute()
+        if not design.learnt_fields:
+            raise InputError(f"{document.where('train', 'init')}: this design learns nothing")
+        config = replace(design.config, learnt=_learnt(path, design))
+        spec = design.spec | {"train": design.spec["train"] | {"init": str(path)}}
+        design = replace(design, config=config, spec=spec)
+    if not parse_truth(str(document.get(INFERENCE_ONLY) or False)):
+        return design
+
+    where = document.where("hardware", "inference_only")
+    if design.config.variants:
+        raise InputError(f"{where}: does not go with a study; remove one of them")
+    if not (document.get(INIT) or document.get("agent.weights")):
+        raise InputError(f"{where}: needs something learnt to act on; add --init CHECKPOINT")
+    spec = design.spec | {"hardware": design.spec["hardware"] | {"inference_only": True}}
+    return replace(design.without_learning(), spec=spec)
+
+
+def _learnt(path: Path, design: Design) -> tuple[State, ...]:
+    """Of each of the checkpoint's lanes. A schedule goes on from where it was."""
+    checkpoint = read_checkpoint(path)
+    if not checkpoint.lanes:
+        raise InputError(f"{path}: is damaged: it has no lanes")
+    learnt = tuple(_of_lane(path, lane, design) for lane in checkpoint.lanes[: design.config.lanes])
+    saved, given = (
+        {key: value for key, value in keys.items() if _MEANING.fullmatch(key)}
+        for keys in (checkpoint.header.spec, spec_keys(design.spec))
+    )
+    if changed := differences(saved, given):
+        raise InputError(f"{path}: was learnt in other units: {'; '.join(changed[:3])}; {_SAME}")
+    return learnt
+
+
+def _of_lane(path: Path, arrays: dict[str, Array], design: Design) -> State:
+    registers, state = design.config.registers, {}
+    for name in (*design.learnt_fields, *({"progress"} & registers.fields.keys())):
+        if (saved := arrays.get(STATE + name)) is None:
+            raise InputError(f"{path}: has no `{name}`, which {design.algorithm} needs; {_SAME}")
+        if saved.shape != registers[name].shape:
+            raise InputError(
+                f"{path}: its `{name}` has the shape {saved.shape}, and this design needs "
+                f"{registers[name].shape}; {_SAME}"
+            )
+        try:
+            state[name] = registers[name].checked(saved)
+        except InputError as error:
+            raise InputError(f"{path}: does not fit this design: {error}; {_SAME}") from None
+    return state

@@ -1,0 +1,76 @@
+"""`train --seeds` and `compare`."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rlfabric
+from rlfabric import InputError
+from rlfabric.designs.seed_plots import mean_and_interval
+
+pytestmark = pytest.mark.xdist_group("FrozenLake-v1")
+LAKE, STEPS = "FrozenLake-v1", 50_000
+
+
+@pytest.mark.parametrize(
+    ("backend", "lanes"),
+    [("model", 1), ("model", 2), pytest.param("verilator", 1, marks=pytest.mark.verilator)],
+)
+def test_each_seed_equals_a_run_of_its_own(backend, lanes, tmp_path):
+    options = {"steps": STEPS, "out": tmp_path}
+    result = rlfabric.train(
+        LAKE,
+        backend=backend,
+        seed=7,
+        seeds=3,
+        threshold=0.3,
+        settings={"hardware.lanes": lanes},
+        **options,
+    )
+    assert [each["seed"] for each in result["seeds"]] == [7, 8, 9]
+    alone, last = rlfabric.train(LAKE, backend="model", seed=9, **options), result["seeds"][-1]
+    assert all(last[key] == alone[key] for key in ("state_sha256", "gap", "mean_return"))
+    with Path(last["curve"]).open() as file:
+        curve = [row for row in csv.DictReader(file) if row["greedy_return"]]
+    reached = [int(row["steps"]) for row in curve if float(row["greedy_return"]) >= 0.3]
+    assert last["steps_to_threshold"] == reached[0]
+    assert result["seed_spread"]["gap"]["max"] == max(each["gap"] for each in result["seeds"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"seeds": 0}, "--seeds must be a whole number from 1 to 1,000"),
+        ({"seeds": 2, "threshold": "high"}, "--threshold must be a return"),
+        ({"seeds": 2, "settings": {"study.agent.gamma": [0.5, 0.9]}}, "a study"),
+        ({"seeds": 2, "resume": "checkpoint.npz"}, "--resume"),
+    ],
+)
+def test_what_cannot_have_seeds_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        rlfabric.train(LAKE, backend="model", **options)
+
+
+def test_the_band_covers_the_true_mean_about_as_often_as_it_says():
+    samples = np.random.default_rng(1).normal(3, 1, (30, 1000))
+    _, low, high = mean_and_interval(samples)
+    assert np.mean((low < 3) & (high > 3)) == pytest.approx(0.94, abs=0.025)
+
+
+def test_compare_tabulates_each_specs_medians(tmp_path):
+    specs = [
+        {"env": {"gymnasium": LAKE}, "agent": {"algorithm": name}}
+        for name in ("q-learning", "sarsa")
+    ]
+    result = rlfabric.compare(specs, seeds=3, steps=STEPS, build=False, out=tmp_path)
+    with Path(result["files"]["csv"]).open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["name"] for row in rows] == [f"{LAKE}, q-learning", f"{LAKE}, sarsa"]
+    for row, design in zip(rows, result["designs"], strict=True):
+        assert float(row["gap"]) == np.median([each["gap"] for each in design["seeds"]])
+    assert rows[0]["gap"] != rows[1]["gap"]
+    for specs, message in (([LAKE], "from 2 to 10 specs"), ([LAKE, "external"], "no return to")):
+        with pytest.raises(InputError, match=message):
+            rlfabric.compare(specs)

@@ -1,0 +1,67 @@
+"""Learners of every kind behind channels and masks."""
+
+import numpy as np
+
+import rlfabric
+
+ACTIONS = 5
+AGENTS = {
+    "q-learning": {"epsilon": 0.5},
+    "sarsa": {"epsilon": 0.5},
+    "actor-critic": {},
+    "tile-actor-critic": {"tilings": 2, "bins": 4, "tile_dimensions": 2},
+    "a2c": {"hidden": [5, 3], "n_steps": 3},
+}
+TABULAR = "q-learning", "sarsa", "actor-critic"
+
+
+def plant_spec(algorithm, *, actions=ACTIONS, **external):
+    channels = {
+        "volts": {"range": [0, 10], "adc_bits": 10, "bins": 3},
+        "amps": {"range": [-2, 2], "adc_bits": 16, "bins": [-1, 0, 0.5, 0.75]},
+    }
+    hardware = {}
+    if algorithm not in TABULAR:
+        hardware = {"interleave": 1} | ({"parallelism": 2} if algorithm == "a2c" else {})
+        for channel in channels.values():
+            del channel["bins"]
+    return {
+        "env": {"external": {"channels": channels, "actions": actions, "masks": True, **external}},
+        "agent": {"algorithm": algorithm, "gamma": 0.5, **AGENTS[algorithm]},
+        "hardware": hardware,
+        "train": {"steps": 20_000},
+    }
+
+
+def plant_design(algorithm, settings=None, **external):
+    return rlfabric.load(plant_spec(algorithm, **external), settings=settings)
+
+
+def readings(count, rng):
+    return rng.uniform([0, -2], [10, 2], (count, 2))
+
+
+class Thermostat:
+    """Action 2 is right above 5 volts, and action 1 below. Action 0 pays most, but is masked."""
+
+    def __init__(self, fault=None, stuck=False):
+        self.fault, self.stuck = fault, stuck
+
+    def reset(self, seed=None):
+        if seed is not None:
+            self.rng = np.random.default_rng(seed)
+        return self._observe()
+
+    def step(self, action):
+        applied = int(self.rng.integers(1, 3)) if self.stuck else action
+        reward = 1.0 if applied == 0 else 0.5 * (applied == 1 + (self.volts > 5))
+        observation, info = self._observe()
+        result = observation, reward, False, False, info | {"applied_action": applied}
+        return eval(self.fault) if self.fault else result
+
+    def _observe(self):
+        self.volts = self.rng.choice([1.0, 9.0])
+        return {"Volts": self.volts, "amps": 0.1}, {"action_mask": [0, 1, 1, 1, 0]}
+
+
+THERMOSTAT = f"{__file__}:Thermostat"
