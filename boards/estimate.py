@@ -120,7 +120,7 @@ class _BootAlone(Elaboratable):
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
-        oscillator, uart, _ = request_pins(platform)
+        oscillator, uart, *_ = request_pins(platform)
         m.submodules.boot = boot = self._boot
         m.submodules.clock = clock = io.Buffer("i", oscillator)
         m.submodules.rx = rx = io.Buffer("i", uart.rx)

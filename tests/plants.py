@@ -20,15 +20,13 @@ def plant_spec(algorithm, *, actions=ACTIONS, **external):
         "volts": {"range": [0, 10], "adc_bits": 10, "bins": 3},
         "amps": {"range": [-2, 2], "adc_bits": 16, "bins": [-1, 0, 0.5, 0.75]},
     }
-    hardware = {}
     if algorithm not in TABULAR:
-        hardware = {"interleave": 1} | ({"parallelism": 2} if algorithm == "a2c" else {})
         for channel in channels.values():
             del channel["bins"]
     return {
         "env": {"external": {"channels": channels, "actions": actions, "masks": True, **external}},
         "agent": {"algorithm": algorithm, "gamma": 0.5, **AGENTS[algorithm]},
-        "hardware": hardware,
+        "hardware": {"parallelism": 2} if algorithm == "a2c" else {},
         "train": {"steps": 20_000},
     }
 

@@ -8,7 +8,7 @@ from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.policy import or_all
-from rlfabric.hdl.storage import Register
+from rlfabric.hdl.storage import Queue, Register
 from rlfabric.hdl.tabular.conductor import Conductor
 from rlfabric.hdl.tabular.seam import LearnerGateware
 from rlfabric.models.tabular.stream import StreamConfig
@@ -22,17 +22,20 @@ class StreamKernel(Kernel):
         self._learner = learner = gateware(config.learner, lead=1)
         self._conductor = Conductor(config)
         self._rejected = Register(config.registers["rejected"])
-        self._last = Register(config.registers["last_input"]) if config.remembered else None
-        binning = state_latency(config.interface) if config.interface.channels else 0
+        self._last = Queue(config.registers["last_inputs"]) if config.remembered else None
+        binning = self._binning = (
+            max(state_latency(config.interface), Queue.LATENCY) if self._last else 0
+        )
+        turn = -(-(Queue.LATENCY + 1) // config.interleave) if self._last else 1
         super().__init__(
             config,
             stored=[
                 *learner.stored,
                 *self._conductor.stored,
-                *(register for register in (self._rejected, self._last) if register),
+                *(block for block in (self._rejected, self._last) if block),
             ],
             latency=binning + learner.latency,
-            interval=learner.interval,
+            interval=max(learner.interval, turn),
             answer_latency=binning + learner.action_latency,
             read_latency=max(learner.read_latency, Conductor.HOST_READ_LATENCY),
         )
@@ -80,15 +83,18 @@ class StreamKernel(Kernel):
         if config.input == layout:
             return self.step.payload
         transition, pipe["input"] = Signal(shape_of(layout)), self.step.payload
-        if config.interface.channels:
-            m.d.comb += transition.next_state.eq(state_of(m, config.interface, pipe["input"]))
-            pipe.advance(state_latency(config.interface))
+        if last := self._last:
+            m.submodules.last_inputs = last
+            state = state_of(m, config.interface, pipe["input"])
+            pipe.define("state", state, after=state_latency(config.interface))
+            pipe.advance(self._binning - Queue.LATENCY)
+            m.d.comb += last.take.eq(pipe["valid"])
+
+            pipe.advance(Queue.LATENCY)
+            m.d.comb += [transition.next_state.eq(pipe["state"]), last.put.eq(pipe["valid"])]
+            for name, earlier in config.remembered.items():
+                newest = pipe["state"] if name == "state" else pipe["input"][earlier]
+                m.d.comb += [transition[name].eq(last.taken[name]), last.given[name].eq(newest)]
         common = (name for name in layout if name in config.input)
         m.d.comb += [transition[name].eq(pipe["input"][name]) for name in common]
-        if last := self._last:
-            m.submodules.last_input = last
-            m.d.comb += last.update.eq(pipe["valid"])
-            for name, earlier in config.remembered.items():
-                m.d.comb += transition[name].eq(last.value[name])
-                m.d.comb += last.next[name].eq(transition[earlier])
         return transition

@@ -77,9 +77,9 @@ class StreamModel(TabularModel):
         if config.interface.channels:
             transitions["next_state"] = config.interface.state(inputs)
         for name, earlier in config.remembered.items():
-            last, values = self.state["last_input"][name], transitions[earlier]
-            transitions[name][0], transitions[name][1:] = last, values[:-1]
-            last[...] = values[-1]
+            last = self.state["last_inputs"][name]
+            queue = np.concatenate([last, transitions[earlier]])
+            transitions[name], last[:] = queue[: len(inputs)], queue[len(inputs) :]
         for name in learner.masks:
             transitions[name] = or_all(transitions[name], learner.actions)
         return transitions

@@ -18,11 +18,13 @@ from rlfabric.models.tabular.config import TabularConfig
 class StreamConfig(TabularConfig):
     """Transitions stream in, and actions stream out.
 
-    With channels an input has only the newest observation, and the lane remembers the one before.
+    With channels an input has only the newest observation, and the lane remembers the one before
+    for each of the `interleave` environments that take turns.
     """
 
     reward_range: tuple[float, float]
     interface: Interface = field(default_factory=Interface)
+    interleave: int = 1
 
     @cached_property
     def input(self) -> Record:
@@ -49,11 +51,12 @@ class StreamConfig(TabularConfig):
 
     def fields(self) -> list[Field]:
         doc = "Inputs with a state or action out of range, which teach nothing. Stops at 2**31"
+        waiting = "For each environment, next first: where its next transition begins"
         last = {name: self.learner.transition[name] for name in self.remembered}
         return [
             *self.learner.fields(),
             Field("rejected", EVENTS, doc),
-            *([Field("last_input", last, "Where the next transition begins")] if last else []),
+            *([Field("last_inputs", last, waiting, (self.interleave,))] if last else []),
         ]
 
     def stimulus(self, count: int, rng: np.random.Generator) -> Array:

@@ -202,6 +202,8 @@ def read_control(method: Method, name: str | None, document: Document) -> Design
     observations, source = len(plant.names), Source.read(env, plant, document)
     spec = with_defaults(spec, method.defaults(known.name if known else None, observations))
     spec = with_defaults(spec, source.defaults)
+    if plant.interface.channels:
+        spec = with_defaults(spec, {"hardware": {"interleave": 1}})
     if task:
         spec = with_defaults(spec, {"env": _task_defaults(task, known, spec, document)})
     shaping = _shaping(spec, task, known, observations, document)

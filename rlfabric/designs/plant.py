@@ -71,9 +71,9 @@ class PlantDesign(Design):
         """From inputs to the actions of a lane that does not explore."""
 
     @property
+    @abstractmethod
     def turns(self) -> int:
         """How many copies of the plant take turns."""
-        return 1
 
     def transitions(
         self,

@@ -68,6 +68,10 @@ class TabularDesign(PlantDesign):
             return ScoredReport(self.config, self.readout(), self.problem, self.title)
         return self.scored_in_simulator(LearningReport(self.config, self.readout()))
 
+    @property
+    def turns(self) -> int:
+        return self.config.interleave if isinstance(self.config, StreamConfig) else 1
+
     def inputs(self, steps: Array) -> Array:
         assert self.plant and self.config.input
         columns = {

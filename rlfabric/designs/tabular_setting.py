@@ -111,7 +111,10 @@ class Setting:
             return ClosedLoopConfig(environment=self.environment, **run)
         assert self.plant
         return StreamConfig(
-            reward_range=self.plant.reward_range, interface=self.plant.interface, **run
+            reward_range=self.plant.reward_range,
+            interface=self.plant.interface,
+            interleave=self.spec.hardware.interleave or 1,
+            **run,
         )
 
 
@@ -184,9 +187,11 @@ def _stream(spec: TabularSpec, external: External, document: Document) -> Settin
     interface = external.interface
     states = external.states or interface.states
     check_size(document.where("env", "external"), states=states, actions=external.actions)
-    if spec.hardware.interleave:
-        where = document.where("hardware", "interleave")
-        raise InputError(f"{where}: is only for an environment on chip; set hardware.lag instead")
+    if spec.hardware.interleave and not (interface.channels or external.simulator):
+        raise InputError(
+            f"{document.where('hardware', 'interleave')}: is only for an environment on chip, "
+            "channels or a simulator; set hardware.lag instead"
+        )
     low, high = external.reward_range
     # Either end may be given at every step, or once at the end of an episode.
     rewards = Rewards(np.array([low, high] * 2), np.array([False, False, True, True]))

@@ -196,7 +196,7 @@ def test_pins_reach_the_environment_at_its_own_pace(folder):
         shown.extend(await ctx.tick().sample(core.bus.read_data).until(core.bus.done))
 
     simulate(core, board)
-    assert shown[:-1] == [1] * 40 + [2] * 40 + [0] * 40 + [1]
+    assert shown[:-1] == [1] * 39 + [2] * 40 + [0] * 40 + [1] * 2
     assert 5 <= core.config.learner.value.decode(shown[-1]) <= 6.25
 
 
@@ -205,7 +205,7 @@ def test_pins_are_found_on_the_board_or_refused(folder):
     constraints = sources(with_pins(folder).core(physical=True), board)["top.pcf"]
     assert {"10", "11", "4"} <= {line.split()[-1] for line in constraints.splitlines() if line}
     for outputs, message in (
-        (["lde_0"] * 1 + ["led_1"], "'lde_0' does not exist; did you mean 'led_0'"),
+        (["lde_0", "led_1"], "'lde_0' does not exist; did you mean 'led_0'"),
         (["pmod_0:5", "led_1"], "'pmod_0:5' cannot be used"),
         (["button_1", "led_1"], "'button_1' does not exist"),
         (["uart_0.tx", "led_1"], "'uart_0.tx' cannot be used"),

@@ -20,10 +20,11 @@ def test_a_million_random_masks_are_obeyed(algorithm):
     design, rng = plant_design(algorithm), np.random.default_rng(1)
     inputs = design.config.stimulus(10**6, rng)
     inputs["allowed"] = rng.integers(1, 2**ACTIONS, len(inputs))
-    actions = rlfabric.Driver(design).exchange(inputs)["action"]
+    actions = rlfabric.Driver(design, "model").exchange(inputs)["action"]
     assert np.count_nonzero(inputs["allowed"] >> actions & 1 == 0) == 0
     assert set(actions[inputs["allowed"] == 0b11010]) == {1, 3, 4}
-    assert (rlfabric.Driver(design, "model").exchange(inputs)["action"] == actions).all()
+    # `make results` takes them all through the gateware.
+    assert (rlfabric.Driver(design).exchange(inputs[:20_000])["action"] == actions[:20_000]).all()
 
 
 @pytest.mark.slow
@@ -31,7 +32,11 @@ def test_a_million_random_masks_are_obeyed(algorithm):
 @pytest.mark.parametrize(
     ("algorithm", "settings", "keys"),
     [
-        ("sarsa", {"hardware.lag": 5}, {"actions": 32, "episodic": False}),
+        (
+            "sarsa",
+            {"hardware.lag": 20, "hardware.interleave": 3},
+            {"actions": 32, "episodic": False},
+        ),
         ("actor-critic", {"hardware.lag": 3}, {"actions": 2}),
     ],
 )
@@ -77,7 +82,7 @@ def test_registers_freeze_learning_and_exploration(algorithm):
 @pytest.mark.parametrize("algorithm", SLOW)
 def test_it_learns_from_the_actions_that_were_applied(algorithm, tmp_path):
     """The plant ignores what it is told, so a learner that trusted its own choice would fail."""
-    settings = {"env.options.stuck": True, "env.max_steps": 4, "train.steps": 4096}
+    settings = {"env.options.stuck": True, "env.max_steps": 4, "hardware.interleave": 16}
     design = plant_design(algorithm, settings, simulator=THERMOSTAT)
     trained = rlfabric.train(design, backend="model", out=tmp_path)
     driver = rlfabric.Driver(

@@ -69,8 +69,9 @@ def test_compare_tabulates_each_specs_medians(tmp_path):
         rows = list(csv.DictReader(file))
     assert [row["name"] for row in rows] == [f"{LAKE}, q-learning", f"{LAKE}, sarsa"]
     for row, design in zip(rows, result["designs"], strict=True):
-        assert float(row["gap"]) == np.median([each["gap"] for each in design["seeds"]])
-    assert rows[0]["gap"] != rows[1]["gap"]
+        for key in ("gap", "mean_return", "steps_to_solve"):
+            assert float(row[key]) == np.median([each[key] for each in design["seeds"]])
+    assert rows[0]["steps_to_solve"] != rows[1]["steps_to_solve"]
     for specs, message in (([LAKE], "from 2 to 10 specs"), ([LAKE, "external"], "no return to")):
         with pytest.raises(InputError, match=message):
             rlfabric.compare(specs)

@@ -13,7 +13,7 @@ def slowest_responses(design):
     """A single environment answers at once, and a read begins in each cycle in turn."""
     core, registers = design.core(), design.config.registers
     lane, bus, seen = core.lanes[0], core.bus, {False: [], True: []}
-    widest = max(registers.state + [registers["input"]], key=lambda field: field.words)
+    widest = max([*registers.state, registers["input"]], key=lambda field: field.words)
     beats = iter(
         to_integers(design.config.input, design.config.stimulus(2000, np.random.default_rng(0)))
     )
