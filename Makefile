@@ -48,6 +48,7 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.bandits
 	$(BIN)/python -m benchmarks.lattices
 	$(BIN)/python -m benchmarks.netlists
+	$(BIN)/python -m benchmarks.deployment
 	$(BIN)/python -m benchmarks.widths
 	$(BIN)/python -m benchmarks.scaling
 	$(MAKE) tables

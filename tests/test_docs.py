@@ -101,3 +101,9 @@ def test_the_observation_stream_example_learns_each_side():
     send = run_python_of("docs/environments.md")["send"]
     for side in (-1, 1):
         assert sum(send([side], learn=False) == (side > 0) for _ in range(20)) >= 18
+
+
+def test_the_channels_example_obeys_its_mask():
+    names = run_python_of("docs/external.md")
+    assert names["answer"]["action"] == 1
+    assert names["driver"].read("q")[2, 2] > 0
