@@ -4,6 +4,7 @@ Nothing is cached on disk: Numba would miss an edit to a callee in another file,
 model would be stale. Set `NUMBA_DISABLE_JIT=1` to step through a model in a debugger.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -15,6 +16,9 @@ from rlfabric.models.layout import Array
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+# Numba says so when one layout extends another, but it compiles for each and calls the exact one.
+warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype of Record")
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:

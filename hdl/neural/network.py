@@ -96,7 +96,7 @@ class Network(wiring.Component):
         pipe["value_target"] = turned(operation.target)
 
         one = Const(1 << self._place.config.formats.value.fraction, self.operands[0].shape())
-        sources = [[*self.operands, one][source] for source in sequencer.sources]
+        sources = [[*self.operands, one][source] for source in sequencer.sources] or [one]
         index = pipe.at(_ISSUED, "broadcast")[: (len(sources) - 1).bit_length()]
         pipe.define("operand", _chosen(sources, index), after=_ISSUED)
         return pipe

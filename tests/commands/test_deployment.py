@@ -98,6 +98,7 @@ def test_a_bandit_starts_with_its_counts(tmp_path):
     settings = {"env.bandit.arms": 8, "train.steps": 2000}
     saved = checkpoint_of(rlfabric.load("bandit", settings=settings), tmp_path)
     again = rlfabric.train("bandit", backend="model", init=saved, settings=settings, out=tmp_path)
-    assert again["correct_share"] > 0.98
+    fresh = rlfabric.train("bandit", backend="model", settings=settings, out=tmp_path)
+    assert again["correct_share"] > fresh["correct_share"]
     with pytest.raises(InputError, match="has no inference-only form"):
         rlfabric.export("bandit", init=saved, inference_only=True, settings=settings)
