@@ -109,6 +109,15 @@ class Config(ABC):
         return 0
 
     @property
+    def period(self) -> int:
+        """After so many steps the lane takes a recess, for work of its own. 0 is never."""
+        return 0
+
+    @property
+    def updates_per_step(self) -> int:
+        return 1
+
+    @property
     def input(self) -> Record | None:
         """What each step takes from the input stream, if there is one."""
         return None
@@ -139,7 +148,7 @@ class Config(ABC):
 
     @property
     def multiplications(self) -> float | None:
-        """That the algorithm needs for an average step, where that is known."""
+        """That the algorithm needs for an average update, where that is known."""
         return None
 
     @property

@@ -62,6 +62,11 @@ def members(layout: Layout, values: Array) -> list[tuple[str, Bits, Array]]:
     return [(name, member, values[name]) for name, member in layout.items()]
 
 
+def as_rows(records: Array) -> Array:
+    """Records as rows of integers that share their memory."""
+    return records.view(np.int64).reshape(*records.shape, len(records.dtype.names or ()))
+
+
 def pack(layout: Layout, values: Array) -> NDArray[np.uint32]:
     """`values` as rows of 32-bit words, the lowest word first."""
     values = np.ravel(values)
@@ -106,7 +111,7 @@ def from_integers(layout: Layout, integers: list[int]) -> Array:
 
 def record(layout: Record, **values: Any) -> Array:
     """An array of records, shaped like the given members. The others are zero."""
-    result = np.zeros(np.broadcast(0, *values.values()).shape, dtype_of(layout))
+    result = np.zeros(np.broadcast_shapes(*map(np.shape, values.values())), dtype_of(layout))
     for name, value in values.items():
         result[name] = value
     return result

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rlfabric.commands.build import build
     from rlfabric.commands.capture import capture
     from rlfabric.commands.compare import compare
+    from rlfabric.commands.credit import credit
     from rlfabric.commands.doctor import doctor
     from rlfabric.commands.entropy import entropy
     from rlfabric.commands.export import component, export
@@ -39,6 +40,7 @@ __all__ = [
     "capture",
     "compare",
     "component",
+    "credit",
     "doctor",
     "entropy",
     "export",

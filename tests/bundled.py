@@ -9,8 +9,8 @@ import numpy as np
 from rlfabric.designs.bundled import BUNDLED
 from rlfabric.models.config import Config
 from rlfabric.models.control.episodes import EpisodesConfig
-from rlfabric.models.control.transition import Shaping, as_rows, transition_layout
-from rlfabric.models.layout import index_bits
+from rlfabric.models.control.transition import Shaping, transition_layout
+from rlfabric.models.layout import as_rows, index_bits
 from rlfabric.models.model import Model, rotate_queues
 
 CARTPOLE, CAR = "CartPole-v1", "MountainCar-v0"

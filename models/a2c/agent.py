@@ -17,12 +17,11 @@ from rlfabric.models.control.transition import (
     REWARD,
     REWARD_COLUMN,
     TERMINATED,
-    as_rows,
 )
 from rlfabric.models.counters import count_fault
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
 from rlfabric.models.jit import compiled, optional, part, set_optional
-from rlfabric.models.layout import Array, dtype_of
+from rlfabric.models.layout import Array, as_rows, dtype_of
 from rlfabric.models.masks import best_allowed
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.neural.config import ERRORS

@@ -7,9 +7,8 @@ import numpy as np
 
 from rlfabric.models.control.config import ClosedLoopConfig
 from rlfabric.models.control.stream import StreamConfig
-from rlfabric.models.control.transition import as_rows
 from rlfabric.models.jit import compiled
-from rlfabric.models.layout import Array
+from rlfabric.models.layout import Array, as_rows
 from rlfabric.models.model import Model, Trace, rotate_queues
 
 

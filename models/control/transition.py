@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.layout import FLAG, Array, Record, dtype_of
+from rlfabric.models.layout import FLAG, Array, Record, as_rows, dtype_of
 
 OBSERVATION = Fixed(16, 12)
 REWARD = Fixed(20, 16)
@@ -29,11 +29,6 @@ def transition_layout(observations: int) -> Record:
     """
     flags = {"terminated": FLAG, "truncated": FLAG, "learn": FLAG}
     return {"reward": REWARD.bits, **flags, **observation_layout(observations)}
-
-
-def as_rows(records: Array) -> Array:
-    """Records as rows of integers that share their memory."""
-    return records.view(np.int64).reshape(*records.shape, len(records.dtype.names or ()))
 
 
 def encode(rows: Array) -> Array:

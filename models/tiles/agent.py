@@ -15,13 +15,12 @@ from rlfabric.models.control.transition import (
     REWARD,
     REWARD_COLUMN,
     TERMINATED,
-    as_rows,
 )
 from rlfabric.models.counters import add_faults
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
 from rlfabric.models.generator import take
 from rlfabric.models.jit import compiled
-from rlfabric.models.layout import Array
+from rlfabric.models.layout import Array, as_rows
 from rlfabric.models.masks import best_allowed
 from rlfabric.models.model import Model, Trace
 from rlfabric.models.schedule import next_phase

@@ -16,13 +16,15 @@ def pace_of(design: Design, interval: int) -> dict[str, float]:
     """One lane's updates a clock and its latencies in cycles. `interval` is that of its core."""
     config, driver, cycles = design.config, Driver(design), [0]
     timed = min(_TIMED_STEPS, _TIMED_CYCLES // interval or 1)
+    timed += -timed % (config.period or 1)
     # The first step may have to wait for a lattice to start, so it is not counted.
     for steps in (1, 1, timed):
         next(advance(driver, config, steps, interval=steps))
         cycles.append(driver.cycles() or 0)
+    # An environment's own pace is kept only in a bitstream.
+    steps_per_clock = min(timed / (cycles[3] - cycles[2]), 1 / interval)
     pace = {
-        # An environment's own pace is kept only in a bitstream.
-        "updates_per_clock": min(timed / (cycles[3] - cycles[2]), 1 / interval),
+        "updates_per_clock": steps_per_clock * config.updates_per_step,
         "latency_cycles": cycles[2] - cycles[1],
     }
     if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():

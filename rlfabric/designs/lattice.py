@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from rlfabric.designs.design import Design, Reader, Report
 from rlfabric.hdl.entropy.recorder import RecorderKernel
@@ -12,19 +12,13 @@ from rlfabric.models.entropy.recorder import RecorderConfig, RecorderModel
 from rlfabric.models.layout import Array
 from rlfabric.spec.document import Document
 from rlfabric.spec.lattice import LatticeKeys, read_lattice, with_absolute_replay
-from rlfabric.spec.schema import Hardware, Integer, Section, Train, Truth, validate
-
-
-def _power_of_two(size: int) -> int:
-    if size.bit_count() != 1:
-        raise ValueError("is not a power of two")
-    return size
+from rlfabric.spec.schema import Hardware, Integer, PowerOfTwo, Section, Train, Truth, validate
 
 
 class Lattice(LatticeKeys):
     channels: Annotated[Integer, Field(ge=2)] = 256
-    capture_depth: Annotated[Integer, Field(ge=2, le=1 << 16), AfterValidator(_power_of_two)] = 512
-    capture_channels: Annotated[Integer, Field(ge=64, le=1024), AfterValidator(_power_of_two)] = 64
+    capture_depth: Annotated[PowerOfTwo, Field(ge=2, le=1 << 16)] = 512
+    capture_channels: Annotated[PowerOfTwo, Field(ge=64, le=1024)] = 64
     autostart: Truth = False
 
 

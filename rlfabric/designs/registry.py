@@ -9,6 +9,7 @@ from rlfabric.boards.board import Board
 from rlfabric.designs.a2c import A2C
 from rlfabric.designs.bandit import read_bandit
 from rlfabric.designs.control import read_control
+from rlfabric.designs.credit import read_credit
 from rlfabric.designs.deployment import deployed
 from rlfabric.designs.design import Design
 from rlfabric.designs.fitting import fitted
@@ -42,6 +43,7 @@ LEARNERS: dict[str, DesignReader] = {
 
 # By their own top-level key.
 OTHERS: dict[str, DesignReader] = {
+    "credit": read_credit,
     "generator": read_generator,
     "lattice": read_lattice_design,
 }

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from rlfabric.ground.errors import InputError
 from rlfabric.models.fixed import Fixed
@@ -10,19 +10,13 @@ from rlfabric.models.neural.config import Formats
 from rlfabric.spec.actor_critic import AgentKeys
 from rlfabric.spec.control import ControlHardware, ControlSpec
 from rlfabric.spec.document import Document
-from rlfabric.spec.schema import Integer, listed
+from rlfabric.spec.schema import Integer, PowerOfTwo, listed
 
 MAX_HIDDEN_LAYERS = 4
 MAX_UNITS = 512
 MAX_PARALLELISM = 128
 _WHOLE_BITS, _LEAST_WHOLE_BITS = 5, 4  # with the sign. Observations run to ±8
 _GUARD_BITS = 6
-
-
-def _power_of_two(count: int) -> int:
-    if count.bit_count() != 1:
-        raise ValueError(f"is not a power of two; use {1 << count.bit_length() - 1}")
-    return count
 
 
 class A2cAgent(AgentKeys):
@@ -35,9 +29,7 @@ class A2cAgent(AgentKeys):
 
 
 class A2cHardware(ControlHardware):
-    parallelism: Annotated[
-        Integer, Field(ge=1, le=MAX_PARALLELISM), AfterValidator(_power_of_two)
-    ] = 16
+    parallelism: Annotated[PowerOfTwo, Field(le=MAX_PARALLELISM)] = 16
     lag: Annotated[Integer, Field(ge=0, le=15)] = 3
     value_bits: Annotated[Integer, Field(ge=8, le=24)] = 18
     fraction_bits: Annotated[Integer, Field(ge=1)] | None = None

@@ -39,6 +39,13 @@ def to_integer(value: Any) -> int:
     return int(number)
 
 
+def _power_of_two(value: Any) -> int:
+    if (count := to_integer(value)) < 1 or count.bit_count() != 1:
+        raise ValueError(f"is not a power of two; use {1 << max(count, 1).bit_length() - 1}")
+    return count
+
+
+PowerOfTwo = Annotated[int, BeforeValidator(_power_of_two)]
 Number = Annotated[float, BeforeValidator(to_number)]
 Integer = Annotated[int, BeforeValidator(to_integer)]
 Truth = Annotated[bool, BeforeValidator(lambda value: parse_truth(str(value)))]

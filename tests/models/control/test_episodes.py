@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 from rlfabric.models.control.starts import LENGTH, Starts, draw_start
-from rlfabric.models.control.transition import FIRST_OBSERVATION, OBSERVATION, REWARD, as_rows
+from rlfabric.models.control.transition import FIRST_OBSERVATION, OBSERVATION, REWARD
+from rlfabric.models.layout import as_rows
 from tests.bundled import CAR, CARTPOLE, Alone
 
 TASKS = CARTPOLE, CAR

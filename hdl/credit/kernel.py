@@ -1,0 +1,69 @@
+"""The engine as a design of its own, on streams or on tables."""
+
+from amaranth import Cat, Module, Mux, Value
+
+from rlfabric.hdl.credit.engine import Engine
+from rlfabric.hdl.kernel import Kernel
+from rlfabric.hdl.pipeline import Pipeline, delayed
+from rlfabric.hdl.storage import Buffer, Register, Table
+from rlfabric.models.credit.config import CreditConfig
+
+_FETCH_LATENCY = Table.LATENCY + 1  # block RAM is too slow to feed logic
+
+
+class CreditKernel(Kernel):
+    def __init__(self, config: CreditConfig, *, physical: bool) -> None:
+        self._config, self._engine, fields = config, Engine(config.engine), config.registers
+        self._factors = [Register(fields[name]) for name in config.engine.factors]
+        self._saturations = Register(fields["saturations"])
+        self._blocks = [*self._factors, self._saturations]
+        if config.depth:
+            contents = config.preloaded()["elements"] if physical else None
+            self._elements = Table(fields["elements"], contents)
+            self._results, self._place = Buffer(fields["results"]), Register(fields["place"])
+            self._blocks += [self._elements, self._results, self._place]
+        answered = self._engine.latency + _FETCH_LATENCY * bool(config.depth)
+        super().__init__(
+            config,
+            stored=[*self._blocks, self._engine.carries],
+            latency=answered + 2,
+            interval=self._engine.interval,
+            answer_latency=None if config.depth else answered,
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.engine = engine = self._engine
+        for block in self._blocks:
+            m.submodules[block.field.name] = block
+        valid, beat = self._go_round(m) if self._config.depth else self._stream(m)
+        m.d.comb += [
+            engine.factors.eq(Cat(register.value for register in self._factors)),
+            engine.beats.valid.eq(valid),
+            engine.beats.payload.eq(beat),
+            *self._saturations.count_faults(Pipeline(m, engine.clipped).at(1, "valid")),
+        ]
+        for probe, port in (
+            (self.probes.beat, engine.beats),
+            (self.probes.results, engine.results),
+        ):
+            m.d.comb += [probe.valid.eq(port.valid), probe.payload.eq(port.payload)]
+        return m
+
+    def _stream(self, m: Module) -> tuple[Value, Value]:
+        results = self._engine.results
+        m.d.comb += [self.result.valid.eq(results.valid), self.result.payload.eq(results.payload)]
+        return self.step.valid, self.step.payload
+
+    def _go_round(self, m: Module) -> tuple[Value, Value]:
+        place, results = self._place.value, self._engine.results
+        m.d.comb += [
+            self._place.next.eq(Mux(place >= self._config.depth - 1, 0, place + 1)),
+            self._place.update.eq(self.step.valid),
+            self._elements.entry.eq(place),
+            self._results.put.eq(results.valid),
+            self._results.put_entry.eq(delayed(m, place, _FETCH_LATENCY + self._engine.latency)),
+            self._results.given.eq(results.payload),
+        ]
+        valid = Pipeline(m, self.step.valid).at(_FETCH_LATENCY, "valid")
+        return valid, delayed(m, self._elements.data)

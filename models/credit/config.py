@@ -1,0 +1,176 @@
+"""The configs of the engine as a block, and as a design of its own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlfabric.models.config import Config, Probe, State
+from rlfabric.models.counters import EVENTS
+from rlfabric.models.credit.estimators import Estimator
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.layout import FLAG, Array, Bits, Record, dtype_of, index_bits, random_values
+from rlfabric.models.registers import Field, Role
+
+FACTOR_BITS = 15  # the fraction of every coefficient, and what b has beyond a value's
+ONE = 1 << FACTOR_BITS
+FACTOR = Bits(FACTOR_BITS + 1)  # it must be at most ONE
+RATIO = Bits(FACTOR_BITS + 2)
+_DOCS = {
+    "gamma": "The discount",
+    "decay": "The discount times lambda",
+    "trace_limit": "The most of a ratio that carries the trace on",
+    "rho_limit": "The most of a ratio that scales a step's own error",
+}
+
+
+def factor(value: Any, bits: Bits = FACTOR) -> Array:
+    return np.asarray(np.rint(np.minimum(value, bits.highest / ONE) * ONE), np.int64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineConfig:
+    """A beat is `width` elements of one of `interleave` trajectories, which take turns.
+
+    Elements come in the order in which they are worked: last first, unless it is `forward`.
+    """
+
+    estimator: Estimator
+    value: Fixed
+    reward: Fixed
+    interleave: int
+    width: int = 1
+
+    @property
+    def reward_shift(self) -> int:
+        return FACTOR_BITS + self.value.fraction - self.reward.fraction
+
+    @property
+    def element(self) -> Record:
+        estimator = self.estimator
+        numbers = {
+            name: (self.reward if name == "reward" else self.value).bits
+            for name in estimator.numbers
+        }
+        flags = ("first",) if estimator.forward else ("terminated", "truncated")
+        return (
+            numbers
+            | ({"ratio": RATIO} if estimator.off_policy else {})
+            | dict.fromkeys(flags, FLAG)
+        )
+
+    @property
+    def beat(self) -> Record:
+        return self._side_by_side(self.element)
+
+    @property
+    def results(self) -> Record:
+        return self._side_by_side({"result": self.value.bits})
+
+    def _side_by_side(self, one: Record) -> Record:
+        suffixes = range(self.width) if self.width > 1 else [""]
+        return {f"{name}{suffix}": bits for suffix in suffixes for name, bits in one.items()}
+
+    @property
+    def factors(self) -> dict[str, Bits]:
+        """The coefficients that its owner holds."""
+        names = *(() if self.estimator.forward else ("gamma",)), "decay", *self.estimator.limits
+        return {name: RATIO if name == "rho_limit" else FACTOR for name in names}
+
+    @property
+    def carries(self) -> Field:
+        doc = "Each trajectory's last x, the next in turn first"
+        return Field("carries", self.value.bits, doc, (self.interleave,))
+
+    @property
+    def multiplications(self) -> int:
+        """That an element needs, without the scan's."""
+        estimator = self.estimator
+        return 2 - estimator.forward + estimator.off_policy + estimator.weighted
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CreditConfig(Config):
+    """Beats stream through, or with a `depth` they lie in a table which the lane goes round."""
+
+    engine: EngineConfig
+    factors: dict[str, float]
+    depth: int = 0
+
+    def structure(self) -> dict[str, Any]:
+        return {"design": "credit", "estimator": self.engine.estimator.name}
+
+    def fields(self) -> list[Field]:
+        engine, shape = self.engine, (self.depth,)
+        tables = [
+            Field("elements", engine.beat, "Beats in the order of work", shape, Role.PRELOADED),
+            Field("results", engine.results, "For each of `elements`", shape),
+            Field("place", index_bits(self.depth), "The next beat"),
+        ]
+        return [
+            *(tables if self.depth else ()),
+            engine.carries,
+            *(
+                Field(name, bits, f"{_DOCS[name]}, in 2**-{FACTOR_BITS}")
+                for name, bits in engine.factors.items()
+            ),
+            Field("saturations", EVENTS, "Beats in which a value was clipped. Stops at 2**31"),
+        ]
+
+    def settings(self, lane: int) -> State:
+        return {
+            name: factor(self.factors[name], bits) for name, bits in self.engine.factors.items()
+        }
+
+    def preloaded(self) -> dict[str, Array]:
+        return {"elements": self._sample} if self.depth else {}
+
+    @cached_property
+    def _sample(self) -> Array:
+        """It is part of the design, so it does not follow the seed."""
+        return self.stimulus(self.depth, np.random.default_rng(0))
+
+    @property
+    def input(self) -> Record | None:
+        return None if self.depth else self.engine.beat
+
+    @property
+    def output(self) -> Record | None:
+        return None if self.depth else self.engine.results
+
+    @property
+    def probes(self) -> dict[str, Probe]:
+        return {"beat": Probe(self.engine.beat), "results": Probe(self.engine.results)}
+
+    @property
+    def updates_per_step(self) -> int:
+        return self.engine.width
+
+    @property
+    def multiplications(self) -> float:
+        return self.engine.multiplications
+
+    @property
+    def fractions(self) -> dict[str, int]:
+        return dict.fromkeys(self.engine.factors, FACTOR_BITS)
+
+    def stimulus(self, count: int, rng: np.random.Generator) -> Array:
+        """Numbers that leave room for their sums, with a few beats at the formats' ends."""
+        layout = self.engine.beat
+        beats = np.zeros(count, dtype_of(layout))
+        for name, bits in layout.items():
+            if bits.signed:
+                beats[name] = rng.integers(-(room := bits.highest // 16), room, count)
+            else:
+                beats[name] = rng.random(count) * (2 * ONE if bits == RATIO else 1.03)
+        return np.where(rng.random(count) < 0.02, random_values(layout, (count,), rng), beats)
+
+    def stresses(self, rng: np.random.Generator) -> dict[str, State]:
+        factors = self.engine.factors
+        highest = {name: RATIO.highest if bits == RATIO else ONE for name, bits in factors.items()}
+        carries = random_values(self.engine.value.bits, (self.engine.interleave,), rng)
+        return {
+            "no decay": highest | {"carries": carries},
+            "any factors": {name: rng.integers(most) for name, most in highest.items()},
+        }

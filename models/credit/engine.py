@@ -1,0 +1,157 @@
+"""The golden model of the engine: a front end for a and b, a scan, and the recurrence."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfabric.models.arithmetic import rounded, saturate
+from rlfabric.models.counters import count_fault
+from rlfabric.models.credit.config import FACTOR_BITS, ONE, CreditConfig, EngineConfig
+from rlfabric.models.jit import compiled, optional, part
+from rlfabric.models.layout import Array, as_rows, dtype_of
+from rlfabric.models.model import Model, Trace, rotate_queues
+
+
+class Engine(NamedTuple):
+    """`elements` is the beat to work on, and `results` is what it gave."""
+
+    bits: int
+    reward_shift: int
+    forward: bool
+    differences: bool
+    off_policy: bool
+    weighted: bool
+    elements: Array
+    a: Array
+    b: Array
+    results: Array
+
+    @classmethod
+    def of(cls, config: EngineConfig) -> "Engine":
+        kind = config.estimator
+        return cls(
+            *(config.value.width, config.reward_shift),
+            *(kind.forward, kind.differences, kind.off_policy, kind.weighted),
+            np.zeros(config.width, dtype_of(config.element)),
+            *np.zeros((3, config.width), np.int64),
+        )
+
+
+@compiled
+def recur(a: int, b: int, carry: int, bits: int) -> tuple[int, bool]:
+    """b + a * carry, rounded once, and whether it was clipped."""
+    return _narrowed(b + a * carry, bits)
+
+
+@compiled
+def _narrowed(wide: int, bits: int) -> tuple[int, bool]:
+    exact = rounded(wide, FACTOR_BITS)
+    return saturate(exact, bits), saturate(exact, bits) != exact
+
+
+@part
+def work(engine: Engine, registers: np.void, carries: Array, turn: int) -> bool:
+    """One beat. Returns whether any value was clipped."""
+    clipped, carry = False, carries[turn]
+    for index in range(len(engine.elements)):
+        clipped |= _coefficients(engine, registers, index)
+    clipped |= _scan(engine)
+    for index in range(len(engine.elements)):
+        x, lost = recur(engine.a[index], engine.b[index], carry, engine.bits)
+        carries[turn] = x
+        if engine.off_policy:
+            x += optional(engine.elements[index], "value", 0)
+        engine.results[index] = saturate(x, engine.bits)
+        clipped |= lost or engine.results[index] != x
+    return clipped
+
+
+@part
+def _coefficients(engine: Engine, registers: np.void, index: int) -> bool:
+    element, decay, clipped = engine.elements[index], registers["decay"], False
+    if engine.forward:
+        engine.a[index] = 0 if optional(element, "first", 0) else decay
+        engine.b[index] = optional(element, "term", 0) << FACTOR_BITS
+        return False
+
+    terminated = optional(element, "terminated", 0)
+    ended = terminated or optional(element, "truncated", 0)
+    discount = optional(registers, "gamma", 0)
+    if not (engine.differences or ended):
+        discount -= decay  # the rest of the next value comes with the next x
+    b = optional(element, "reward", 0) << engine.reward_shift
+    b += 0 if terminated else discount * optional(element, "next_value", 0)
+    b -= optional(element, "value", 0) << FACTOR_BITS
+
+    ratio = optional(element, "ratio", 0)
+    if engine.off_policy:
+        decay = _product(decay, min(ratio, optional(registers, "trace_limit", 0)))
+    if engine.weighted:
+        delta, clipped = _narrowed(b, engine.bits)
+        b = delta * min(ratio, optional(registers, "rho_limit", 0))
+    engine.a[index], engine.b[index] = 0 if ended else decay, b
+    return clipped
+
+
+@part
+def _scan(engine: Engine) -> bool:
+    """Make each a and b stand for its element and all before it, by Sklansky's tree."""
+    a, b, clipped, span = engine.a, engine.b, False, 1
+    while span < len(a):
+        for index in range(len(a)):
+            if index & span:
+                before = index // span * span - 1
+                narrow, lost = _narrowed(b[before], engine.bits)
+                b[index] += a[index] * narrow
+                a[index], clipped = _product(a[index], a[before]), clipped or lost
+        span *= 2
+    return clipped
+
+
+@compiled
+def _product(first: int, second: int) -> int:
+    """Factors past 1 are no use, and wrap as the gateware's do."""
+    return rounded(first * second, FACTOR_BITS) % (2 * ONE)
+
+
+class CreditModel(Model):
+    config: CreditConfig
+
+    def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
+        config, state = self.config, self.state
+        beats = state["elements"] if inputs is None else inputs
+        results = state["results"] if inputs is None else trace["output"]
+        first, engine = int(state.get("place", 0)), Engine.of(config.engine)
+        rows = engine.elements.view(np.int64), *map(as_rows, (beats, results, trace["results"]))
+        _work_through(engine, self.scalars, state["carries"], first, steps, *rows)
+        if len(trace["beat"]):
+            trace["beat"][:] = beats[(first + np.arange(steps)) % len(beats)]
+        if config.depth:
+            state["place"][...] = (first + steps) % config.depth
+        rotate_queues(steps, state["carries"])
+
+
+@compiled
+def _work_through(
+    engine: Engine,
+    scalars: Array,
+    carries: Array,
+    first: int,
+    steps: int,
+    members: Array,
+    beats: Array,
+    results: Array,
+    shown: Array,
+) -> None:
+    """`members` is the memory of `engine.elements`, as one row."""
+    registers = scalars[0]
+    for step in range(steps):
+        place = (first + step) % len(beats)
+        for column in range(len(members)):
+            members[column] = beats[place, column]
+        clipped = work(engine, registers, carries, step % len(carries))
+        registers["saturations"] = count_fault(registers["saturations"], clipped)
+        for index, result in enumerate(engine.results):
+            results[place, index] = result
+            if len(shown):
+                shown[step, index] = result

@@ -1,0 +1,45 @@
+"""The estimators in floating point, and how far from them the engine can be."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rlfabric.models.credit.config import ONE, EngineConfig
+from rlfabric.models.credit.estimators import Estimator
+from rlfabric.models.layout import Array
+
+Columns = Mapping[str, Array]  # each member of the elements, by trajectory and order of work
+
+
+def estimate(estimator: Estimator, factors: Mapping[str, float], elements: Columns) -> Array:
+    a, b = _coefficients(estimator, factors, elements)
+    x = np.array(b, float)
+    for index in range(1, x.shape[1]):
+        x[:, index] += a[:, index] * x[:, index - 1]
+    return np.asarray(x + elements["value"]) if estimator.off_policy else x
+
+
+def _coefficients(
+    estimator: Estimator, factors: Mapping[str, float], elements: Columns
+) -> tuple[Array, Array]:
+    if estimator.forward:
+        return factors["decay"] * ~elements["first"], elements["term"]
+    alive = ~elements["terminated"]
+    a = factors["decay"] * (alive & ~elements["truncated"])
+    b = elements["reward"] + factors["gamma"] * alive * elements["next_value"]
+    b -= elements["value"] if estimator.differences else a * elements["next_value"]
+    if estimator.off_policy:
+        a *= np.minimum(elements["ratio"], factors["trace_limit"])
+    if estimator.weighted:
+        b *= np.minimum(elements["ratio"], factors["rho_limit"])
+    return a, b
+
+
+def error_bound(config: EngineConfig, factors: Mapping[str, float], time_steps: int) -> float:
+    """On every result's distance from `estimate`, if nothing is clipped. The manual derives it."""
+    unit, levels = config.value.resolution, config.width.bit_length() - 1
+    slip = -config.value.lowest / (2 * ONE)  # a rounded factor's error, times the largest value
+    scale = max(1, factors.get("rho_limit", 1))
+    each_step = scale * (2 * unit + 2 * slip) + unit + (1 + (levels + 1) * (levels + 3)) * slip
+    decay = factors["decay"] * factors.get("trace_limit", 1)
+    return float(each_step * (decay ** np.arange(time_steps)).sum() + unit / 2)

@@ -1,0 +1,137 @@
+"""`rlfabric.credit`: the engine on a user's arrays."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import frexp
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlfabric.backends import BACKENDS, Port, check_backend
+from rlfabric.commands.arguments import Settings, design_of
+from rlfabric.designs.credit import CreditDesign
+from rlfabric.designs.design import Design
+from rlfabric.driver import Driver
+from rlfabric.ground.errors import InputError, quote, suggest
+from rlfabric.models.credit.config import RATIO, CreditConfig, EngineConfig, factor
+from rlfabric.models.credit.estimators import ESTIMATORS
+from rlfabric.models.credit.reference import Columns, estimate
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.layout import Array, as_rows, dtype_of, record
+from rlfabric.spec.document import to_word
+from rlfabric.spec.locate import Spec
+from rlfabric.spec.trajectories import read_elements
+
+REFERENCE = "reference"
+_HEADROOM_BITS = 2  # over the largest input at first, and again whenever that is too little
+
+
+def credit(
+    spec: Spec | Design,
+    *,
+    rewards: ArrayLike | None = None,
+    values: ArrayLike | None = None,
+    next_values: ArrayLike | None = None,
+    ratios: ArrayLike | None = None,
+    terms: ArrayLike | None = None,
+    terminated: ArrayLike | None = None,
+    truncated: ArrayLike | None = None,
+    backend: str = "model",
+    port: Port = None,
+    baud: int | str | None = None,
+    settings: Settings = None,
+) -> Array:
+    """An estimator's results for arrays of `[environments, time]`, in that shape.
+
+    `spec` is an estimator's name, or a spec with the key `credit`. The back end "reference" works
+    in floating point, and the others give the engine's bits.
+    """
+    if backend not in (known := (*BACKENDS, REFERENCE)):
+        raise InputError(f"no back end is named {quote(backend)}; {suggest(backend, known)}")
+    check_backend("model" if backend == REFERENCE else backend, port, baud)
+    named = isinstance(spec, str) and to_word(spec) in ESTIMATORS
+    design = design_of({"credit": {"estimator": spec}} if named else spec, settings)
+    if not isinstance(design, CreditDesign):
+        raise InputError(f"{design.name} has no `credit` key; give one of {', '.join(ESTIMATORS)}")
+    config, estimator = design.config, design.config.engine.estimator
+    numbers = {"rewards": rewards, "values": values, "next_values": next_values, "terms": terms}
+    others = {"ratios": ratios, "terminated": terminated, "truncated": truncated}
+    elements = read_elements(estimator, numbers | others)
+    if backend == REFERENCE:
+        results = estimate(estimator, config.factors, elements)
+    else:
+        with Driver(design, backend, port=port, baud=baud) as driver:
+            results = _unclipped(design, driver, elements)
+    return results if estimator.forward else results[:, ::-1].copy()
+
+
+def _unclipped(design: CreditDesign, driver: Driver, elements: Columns) -> Array:
+    config = design.config
+    for form in _formats(design, elements):
+        for lane in range(config.lanes):
+            driver.write("saturations", 0, lane)
+        results = _worked(config, driver, _encoded(config.engine, form, elements))
+        if not any(driver.read("saturations", lane) for lane in range(config.lanes)):
+            return form.decode(results)
+    raise InputError(f"a sum does not fit its format ({form}); lower hardware.fraction_bits")
+
+
+def _formats(design: CreditDesign, elements: Columns) -> Iterator[Fixed]:
+    """The spec's, or ever coarser ones. No sum of a trajectory is past the last of those."""
+    engine = design.config.engine
+    largest = {name: np.abs(elements[name]).max() for name in engine.estimator.numbers}
+    if "fraction_bits" in design.spec["hardware"]:
+        for name, size in largest.items():
+            if size > engine.value.highest:
+                raise InputError(
+                    f"{name}s: {size:g} does not fit its format ({engine.value}); "
+                    "lower hardware.fraction_bits"
+                )
+        yield engine.value
+        return
+    finest = engine.value.width - 1 - frexp(max(largest.values()))[1] - _HEADROOM_BITS
+    for fraction in range(finest, finest - engine.value.width, -_HEADROOM_BITS):
+        yield replace(engine.value, fraction=fraction)
+
+
+def _encoded(engine: EngineConfig, form: Fixed, elements: Columns) -> Array:
+    columns = {
+        **elements,
+        **{name: form.encode(elements[name]) for name in engine.estimator.numbers},
+    }
+    if engine.estimator.off_policy:
+        columns["ratio"] = factor(elements["ratio"], RATIO)
+    return record(engine.element, **columns)
+
+
+def _worked(config: CreditConfig, driver: Driver, elements: Array) -> Array:
+    """Trajectories are dealt to the lanes in groups of `interleave`, and padded to whole beats."""
+    engine, (count, length) = config.engine, elements.shape
+    turns, width, lanes = (
+        engine.interleave,
+        engine.width,
+        min(config.lanes, -(-count // engine.interleave)),
+    )
+    padded = np.zeros((count + -count % (lanes * turns), length + -length % width), elements.dtype)
+    padded["first" if engine.estimator.forward else "terminated"] = 1
+    padded[:count, :length] = elements
+    dealt = padded.reshape(lanes, -1, turns, padded.shape[1] // width, width).swapaxes(2, 3)
+    beats = np.ascontiguousarray(dealt).reshape(lanes, -1).view(dtype_of(engine.beat))
+    if config.depth:
+        parts = np.split(beats, range(config.depth, beats.shape[1], config.depth), axis=1)
+        results = np.concatenate([_through_tables(config, driver, part) for part in parts], axis=1)
+    else:
+        results = np.array([driver.exchange(own, lane) for lane, own in enumerate(beats)])
+    return (
+        as_rows(results).reshape(dealt.shape).swapaxes(2, 3).reshape(padded.shape)[:count, :length]
+    )
+
+
+def _through_tables(config: CreditConfig, driver: Driver, beats: Array) -> Array:
+    tables = np.zeros((config.lanes, config.depth), beats.dtype)
+    tables[: len(beats), : beats.shape[1]] = beats
+    for lane, table in enumerate(tables):
+        driver.write("elements", table, lane)
+        driver.write("place", 0, lane)
+    driver.run(beats.shape[1])
+    return np.array([driver.read("results", lane)[: beats.shape[1]] for lane in range(len(beats))])
