@@ -29,6 +29,7 @@ class Core(wiring.Component):
         self.config = config
         kernels = [make_kernel() for _ in config.leaders]
         self.latency, self.interval = kernels[0].latency, kernels[0].interval
+        self.pause = kernels[0].pause
         self.read_latency = kernels[0].read_latency + kernels[0].round_trip
         self._lanes = [Lane(config, kernel) for kernel in kernels]
         self.response = self._lanes[0].response
@@ -46,18 +47,18 @@ class Core(wiring.Component):
         )
 
     @property
-    def warm_up(self) -> int:
-        """More clock cycles than a lattice's start-up can keep the first step waiting."""
+    def hold_up(self) -> int:
+        """More clock cycles than a lattice's start-up or a recess can keep a step waiting."""
         lattice = self.config.lattice
         if not lattice:
-            return 0
-        return (lattice.tiles + 3) * TILE_START_CYCLES + lattice.samples_per_pass
+            return self.pause
+        return self.pause + (lattice.tiles + 3) * TILE_START_CYCLES + lattice.samples_per_pass
 
     @property
     def patience(self) -> int:
         """More clock cycles than any bus access takes. The longest is a sweep."""
         deepest = max(field.depth for field in self.config.registers.fields.values())
-        return (deepest + 8) * (self.latency + 32)
+        return (deepest + 8) * (self.latency + 32) + self.pause
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

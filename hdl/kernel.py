@@ -27,7 +27,7 @@ class Kernel(wiring.Component):
         step: Begins a step. The payload is `config.input`, if there is one.
         result: One `config.output` for each step, in order, if there is one.
         probes: One record of each of `config.probes` for each step. Synthesis removes them.
-        blocked: No step may begin. It is for a source of entropy that is not yet healthy.
+        blocked: No step may begin. It is for a recess, or for entropy that is not yet healthy.
         warm_up: In place of `step`, while blocked: the kernel may work to unblock itself.
         working: It is at work between steps, so the host must wait.
         request, answer: For `Taps` of its own, which serve the fields that are not in `stored`.
@@ -37,6 +37,7 @@ class Kernel(wiring.Component):
         stored: The block that holds each of `config.fields()`, but for those far away.
         latency: Clock cycles from the beginning of a step until all of its effects are stored.
         interval: The least number of clock cycles from one step to the next.
+        pause: The same after the last step of a `config.period`, or 0.
         answer_latency: Clock cycles from a step to its result, if that answers an input.
         read_latency: The most clock cycles that any stored block takes to answer the host.
         round_trip: The clock cycles that its own taps' distance adds to an answer.
@@ -50,6 +51,7 @@ class Kernel(wiring.Component):
         stored: Sequence[Stored],
         latency: int,
         interval: int = 1,
+        pause: int = 0,
         answer_latency: int | None = None,
         read_latency: int = HOST_READ_LATENCY,
         round_trip: int = 0,
@@ -58,7 +60,7 @@ class Kernel(wiring.Component):
             # So that a lane which the host has drained takes its next input at once.
             latency = max(latency, interval)
         self.read_latency, self.round_trip = read_latency, round_trip
-        self.answer_latency = answer_latency
+        self.answer_latency, self.pause = answer_latency, pause
         self.stored, self.latency, self.interval = stored, latency, interval
         super().__init__(
             {

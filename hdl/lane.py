@@ -74,8 +74,10 @@ class Lane(wiring.Component):
         if kernel.answer_latency is None:
             return None
         through = kernel.answer_latency + _STREAM_CYCLES
-        drained = max(through, kernel.latency + 1)
-        return Response(max(through, kernel.interval), drained + self._access.longest_hold)
+        # The lane drains anew from the last cycle of a recess.
+        drained = max(through, max(kernel.pause - 1, 0) + kernel.latency + 1)
+        undisturbed = max(through, kernel.interval, kernel.pause)
+        return Response(undisturbed, drained + self._access.longest_hold)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

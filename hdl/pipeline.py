@@ -97,3 +97,34 @@ class Cooldown(wiring.Component):
             running.eq(self.start | (running & (count != self._cycles - 2))),
         ]
         return m
+
+
+class Sweep(wiring.Component):
+    """From the cycle after `start`, `valid` comes `count` times, `spacing` cycles apart.
+
+    `index` counts them from 0, and `last` comes with the last.
+    """
+
+    def __init__(self, *, count: int, spacing: int = 1) -> None:
+        self._count, self._spacing = count, spacing
+        self.cycles = 1 + (count - 1) * spacing  # from `start` to `last`
+        ports = {"valid": Out(1), "index": Out(range(count)), "last": Out(1)}
+        super().__init__({"start": In(1), **ports})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.pace = pace = Cooldown(cycles=self._spacing - 1)
+        final, between = Signal(init=self._count == 1), Signal()
+        again = self.valid if self._spacing == 1 else between & pace.over
+        more = ~self.last if self._spacing == 1 else 1
+        m.d.comb += [pace.start.eq(self.valid), self.last.eq(self.valid & final)]
+        m.d.sync += [
+            self.valid.eq(self.start | (again & more)),
+            between.eq(Mux(self.valid, ~final, between & ~pace.over)),
+        ]
+        with m.If(self.valid):
+            m.d.sync += [
+                self.index.eq(Mux(final, 0, self.index + 1)),
+                final.eq((self.index == self._count - 2) | (self._count == 1)),
+            ]
+        return m

@@ -1,6 +1,8 @@
 """Choosing an action: a pipelined argmax, and the draws of epsilon-greedy exploration."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Value
 
@@ -79,3 +81,9 @@ def any_allowed(m: Module, allowed: Value, draw: Value) -> Value:
     skipped = adder_tree(m, terms)[len(draw) :]
     waited = [delayed(m, each, adder_tree_latency(len(terms))) for each in before]
     return delayed(m, steps_up([delayed(m, each <= skipped) for each in waited]))
+
+
+def chosen(values: Sequence[Value], action: Value) -> Value:
+    """`values[action]`, or 0 for an action that is out of range."""
+    terms = (Mux(action == number, each, 0) for number, each in enumerate(values))
+    return reduce(or_, terms)

@@ -39,6 +39,11 @@ class Timeline:
             value = register
         return value
 
+    def carried(self, held: ValueLike, since: int, until: int) -> ValueLike:
+        """What `held` has kept from `since`, passed on so as to be there at `until`."""
+        lapses = since + self.spacing
+        return held if until <= lapses else self.held(held, lapses, until)
+
     def _after(self, strobe: Value, cycles: int) -> Value:
         m, later = self._m, Signal()
         if cycles == 1:

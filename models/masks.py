@@ -50,3 +50,9 @@ def any_allowed(actions: int, mask: int, draw: int, draw_bits: int) -> int:
         skipped -= allows(mask, action)
         action += 1
     return action
+
+
+@compiled
+def chosen(values: Array, action: int) -> int:
+    """`values[action]`, or 0 for an action that is out of range."""
+    return int(values[action]) if action < len(values) else 0

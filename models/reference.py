@@ -1,10 +1,10 @@
-"""What the floating-point references of all actor-critics share."""
+"""What the floating-point references of all learners by gradient share."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rlfabric.models.actor_critic import ActorCriticConfig
+from rlfabric.models.gradient import GradientConfig
 from rlfabric.models.jit import argmax, compiled
 from rlfabric.models.layout import Array
 from rlfabric.models.schedule import PHASES
@@ -15,11 +15,11 @@ class Reference:
 
     Attributes:
         weights: By field name.
-        rates: The actor's and the critic's, by phase. They are zero if nothing is to be learnt.
+        rates: The config's, by phase. They are zero if nothing is to be learnt.
         ranges: The lowest and highest value so far of each of `config.tensors`, in their order.
     """
 
-    def __init__(self, config: ActorCriticConfig, *, seed: int, steps: int) -> None:
+    def __init__(self, config: GradientConfig, *, seed: int, steps: int) -> None:
         shapes = {field.name: field.shape for field in config.datapath_fields()}
         self.weights = {
             name: np.full(shapes[name], first, float)

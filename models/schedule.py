@@ -34,3 +34,9 @@ def next_phase(registers: np.void) -> int:
         return PHASES - 1
     registers["progress"] = progress + registers["progress_step"]
     return progress // PHASE_LENGTH
+
+
+@compiled
+def present_phase(registers: np.void) -> int:
+    """That of the next step."""
+    return min(int(registers["progress"]) // PHASE_LENGTH, PHASES - 1)

@@ -176,7 +176,7 @@ class VerilatorBackend(GatewareBackend):
         core = self._link.core
         # The lanes run side by side, so the wait for the first serves the rest.
         least = 0 if lane else steps * core.interval + core.latency
-        for cycles in (least, core.warm_up, *_in_parts(steps * longest_pause(core))):
+        for cycles in (least, core.hold_up, *_in_parts(steps * longest_pause(core))):
             self._link.wait(cycles)
             if done():
                 return True
@@ -253,7 +253,7 @@ def _pace(design: Design) -> tuple[int, int, int]:
     # Amaranth warns of a core that is collected without having been elaborated.
     with warnings.catch_warnings(action="ignore", category=UnusedElaboratable):
         core = design.core(physical=True)
-        pace = core.interval, longest_pause(core), core.latency + core.warm_up
+        pace = core.interval, longest_pause(core), core.latency + core.hold_up
         del core
         gc.collect()
     return pace

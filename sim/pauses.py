@@ -6,5 +6,7 @@ _SLACK = 256  # for the pipeline that the swept entries go through
 
 
 def longest_pause(core: Core) -> int:
-    """More clock cycles than draining and sweeping can add to a step. A register says how often."""
+    """More clock cycles than a step's share of the recesses, or than a sweep can add to it."""
+    if core.config.period:
+        return -(-core.pause // core.config.period)
     return core.config.swept and core.config.swept + 2 * core.latency + _SLACK

@@ -1,22 +1,22 @@
-"""n-step returns, found backwards through a rollout with one multiply-add for each sample."""
+"""n-step returns, found backwards through a rollout by the credit-assignment recurrence."""
 
 from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.credit.recurrence import RECUR_LATENCY, Step, recur
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, delayed
-from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.hdl.storage import Queue
 from rlfabric.models.a2c.config import A2cConfig
-from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.control.transition import REWARD
+from rlfabric.models.credit.config import FACTOR_BITS
+from rlfabric.models.gradient import GAMMA_BITS
 from rlfabric.models.registers import Field
 
 
 class Returns(wiring.Component):
-    """`target` is the return of an old sample, `latency` cycles after its `old_value`.
+    """`target` is the return of an old sample, `LATENCY` cycles after its `old_value`.
 
     Ports:
         prepare: Comes `Queue.LATENCY` cycles before `old_value`.
@@ -25,11 +25,11 @@ class Returns(wiring.Component):
         applied: With `target`: the action that led to the successor, if transitions say.
     """
 
+    LATENCY = RECUR_LATENCY + 2
+
     def __init__(self, config: A2cConfig, successors: Field) -> None:
         self._config, self.successors = config, Queue(successors)
         value = shape_of(config.formats.value.bits)
-        self._multiplier = MultiplyAdd(a_width=value.width, b_width=GAMMA_BITS)
-        self.latency = self._multiplier.latency + 2
         super().__init__(
             {
                 "prepare": In(1),
@@ -49,7 +49,6 @@ class Returns(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.successors = queue = self.successors
-        m.submodules.multiplier = multiplier = self._multiplier
         form, pipe = self._config.formats.value, Pipeline(m, self.prepare)
         m.d.comb += queue.take.eq(self.prepare)
 
@@ -58,21 +57,16 @@ class Returns(wiring.Component):
         m.d.comb += successor.eq(
             Mux(self.opens, self._of(m, self.new, self.new_value), queue.taken)
         )
-        reward = successor.reward.shift_left(GAMMA_BITS + form.fraction - REWARD.fraction)
-        pipe["reward"], pipe["worth"] = reward, Mux(successor.terminated, 0, successor.worth)
+        pipe["a"], pipe["worth"] = Mux(successor.terminated, 0, self.gamma), successor.worth
+        pipe["b"] = successor.reward.shift_left(FACTOR_BITS + form.fraction - REWARD.fraction)
         pipe["learn"], pipe["value"] = successor.learn, self.old_value
         if self._config.overridden:
-            m.d.comb += self.applied.eq(delayed(m, successor.applied, self.latency))
+            m.d.comb += self.applied.eq(delayed(m, successor.applied, self.LATENCY))
 
         pipe.advance()
-        m.d.comb += [
-            multiplier.a.eq(pipe["worth"]),
-            multiplier.b.eq(self.gamma),
-            multiplier.addend.eq(pipe["reward"]),
-        ]
+        target, clipped = recur(m, Step(pipe["a"], pipe["b"]), pipe["worth"])
 
-        pipe.advance(multiplier.latency)
-        target, clipped = saturate(rounded(multiplier.result, GAMMA_BITS), form.width)
+        pipe.advance(RECUR_LATENCY)
         pipe["target"] = Mux(pipe["learn"], target, pipe["value"])
         pipe["clipped"] = pipe["learn"] & clipped
 

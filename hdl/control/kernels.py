@@ -6,19 +6,25 @@ from amaranth import Cat, Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.actor_critic import Controls
+from rlfabric.hdl.control.recess import Recess
+from rlfabric.hdl.controls import Controls
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Kernel, Stored, probe_ports
 from rlfabric.hdl.layout import flow
 from rlfabric.hdl.policy import or_all
 from rlfabric.hdl.storage import HOST_READ_LATENCY
-from rlfabric.models.control.config import AgentConfig, ClosedLoopConfig
+from rlfabric.hdl.timeline import Timeline
+from rlfabric.models.control.config import AgentConfig, ClosedLoopConfig, ControlConfig
 from rlfabric.models.control.stream import StreamConfig
 from rlfabric.models.control.transition import SPAN_BITS
 
 
 class Agent(wiring.Component):
     """Answers each of `transitions` on `actions`. A payload lasts only while valid.
+
+    Ports:
+        place: With a transition, if the config has a `period`: how many came before it in that.
+        recess: The period's steps are all stored, and none will come for `recess_cycles`.
 
     Attributes:
         action_latency: Clock cycles from a transition to its action.
@@ -31,13 +37,16 @@ class Agent(wiring.Component):
     stored: Sequence[Stored]
     entropy: Entropy | None = None
     read_latency = HOST_READ_LATENCY
+    recess_cycles = 0
 
     def __init__(self, config: AgentConfig) -> None:
+        pausing = {"place": In(range(config.period)), "recess": In(1)} if config.period else {}
         super().__init__(
             {
                 "transitions": In(flow(config.transition)),
                 "actions": Out(flow(config.answer)),
                 "probes": Out(probe_ports(config.probes)),
+                **pausing,
             }
         )
 
@@ -82,51 +91,78 @@ class Environment(wiring.Component):
         )
 
 
-class ClosedLoopKernel(Kernel):
-    def __init__(self, config: ClosedLoopConfig, agent: Agent, environment: Environment) -> None:
-        self._agent, self._environment = agent, environment
-        turn = environment.latency + agent.action_latency + 1
+class _AgentKernel(Kernel):
+    """A step's transition reaches the agent after `lead` clock cycles."""
+
+    def __init__(
+        self,
+        config: ControlConfig,
+        agent: Agent,
+        *,
+        lead: int = 0,
+        interval: int = 1,
+        stored: Sequence[Stored] = (),
+    ) -> None:
+        self._agent, self._lead, self._recess = agent, lead, None
+        latency, interval = lead + agent.latency, max(agent.interval, interval)
+        if config.period:
+            drained, cycles = max(latency, interval), agent.recess_cycles
+            self._recess = Recess(period=config.period, drained=drained, cycles=cycles)
         super().__init__(
             config,
-            stored=[*agent.stored, *environment.stored],
-            latency=environment.latency + agent.latency,
-            interval=max(agent.interval, environment.interval, -(-turn // config.agent.interleave)),
+            stored=[*agent.stored, *stored, *([self._recess.counter] if self._recess else ())],
+            latency=latency,
+            interval=interval,
+            pause=self._recess.pause if self._recess else 0,
+            answer_latency=agent.action_latency if config.input else None,
             read_latency=agent.read_latency,
         )
+
+    def add_agent(self, m: Module) -> None:
+        m.submodules.agent = agent = self._agent
+        wiring.connect(m, agent.probes, wiring.flipped(self.probes))
+        if agent.entropy:
+            agent.entropy.attach(m, self)
+        if recess := self._recess:
+            m.submodules.recess = recess
+            time = Timeline(m, self.step.valid, spacing=self.interval)
+            m.d.comb += [
+                recess.step.eq(self.step.valid),
+                agent.place.eq(time.held(recess.place, 0, self._lead)),
+                agent.recess.eq(recess.begins),
+                self.working.eq(recess.pausing),
+            ]
+            with m.If(recess.pausing):
+                m.d.comb += self.blocked.eq(1)
+
+
+class ClosedLoopKernel(_AgentKernel):
+    def __init__(self, config: ClosedLoopConfig, agent: Agent, environment: Environment) -> None:
+        self._environment, turn = environment, environment.latency + agent.action_latency + 1
+        interval = max(environment.interval, -(-turn // config.agent.interleave))
+        lead, stored = environment.latency, environment.stored
+        super().__init__(config, agent, lead=lead, interval=interval, stored=stored)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.environment = environment = self._environment
-        m.submodules.agent = agent = self._agent
+        self.add_agent(m)
         m.d.comb += environment.step.eq(self.step.valid)
-        wiring.connect(m, environment.transitions, agent.transitions)
-        wiring.connect(m, agent.actions, environment.actions)
-        if agent.entropy:
-            agent.entropy.attach(m, self)
-        wiring.connect(m, agent.probes, wiring.flipped(self.probes))
+        wiring.connect(m, environment.transitions, self._agent.transitions)
+        wiring.connect(m, self._agent.actions, environment.actions)
         return m
 
 
-class StreamKernel(Kernel):
+class StreamKernel(_AgentKernel):
     def __init__(self, config: StreamConfig, agent: Agent) -> None:
-        self._config, self._agent = config, agent
-        super().__init__(
-            config,
-            stored=agent.stored,
-            latency=agent.latency,
-            interval=agent.interval,
-            answer_latency=agent.action_latency,
-            read_latency=agent.read_latency,
-        )
+        self._config = config
+        super().__init__(config, agent)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.agent = agent = self._agent
+        self.add_agent(m)
         self._feed(m)
-        wiring.connect(m, agent.actions, wiring.flipped(self.result))
-        if agent.entropy:
-            agent.entropy.attach(m, self)
-        wiring.connect(m, agent.probes, wiring.flipped(self.probes))
+        wiring.connect(m, self._agent.actions, wiring.flipped(self.result))
         return m
 
     def _feed(self, m: Module) -> None:

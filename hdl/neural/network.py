@@ -29,6 +29,8 @@ class Network(wiring.Component):
     Ports:
         operands: What the program broadcasts: inputs, and errors at the outputs.
         saturations: For each tensor, how many values have just been clipped.
+        copy: If it is `copied`: a request like the host's, which may come in every cycle. The
+            `weight` that it reads follows by `READ_LATENCY` cycles, and its `copy_data` by one.
 
     Attributes:
         latency: Clock cycles from `start` until all of its effects are stored.
@@ -37,19 +39,23 @@ class Network(wiring.Component):
     OPERAND_DELAY = Sequencer.LATENCY + _ISSUED
     READ_LATENCY = 2 + Ram.LATENCY + PICK_LATENCY
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *, copied: bool = False) -> None:
         self._program, self._place = program, program.passes.place
         config, units = self._place.config, self._place.units
         self.stored = list(window.windows(self._place))
         self.output_delay = self.output_delay_of(program)
         self.latency = self.output_delay + program.length + 4
         value = signed(config.formats.value.width)
+        weight, self._copied = config.formats.weight_bits, copied
+        asked = In(window.request_layout(self._place))
+        copying = {"copy": asked, "copy_data": In(weight), "weight": Out(weight)} if copied else {}
         super().__init__(
             {
                 "start": In(1),
                 "operands": In(data.ArrayLayout(value, program.passes.operands)),
                 "outputs": Out(data.ArrayLayout(value, config.sizes[-1])),
                 "saturations": Out(data.StructLayout(dict.fromkeys(TENSORS, range(units + 2)))),
+                **copying,
             }
         )
 
@@ -68,7 +74,7 @@ class Network(wiring.Component):
             m.submodules[f"unit{number}"] = unit
             m.d.comb += unit.control.eq(control)
 
-        host = window.request(m, place, self.stored)
+        host = window.request(m, place, self.stored, self.copy if self._copied else 0)
         summing, stepping = (self._play(m, side, host) for side in Side)
         picked = self._pick(m, stepping, units, host)
         for pipe, side in ((summing, control.summing), (stepping, control.stepping)):
@@ -106,7 +112,9 @@ class Network(wiring.Component):
         lane = pipe.at(_ISSUED + Unit.VALUE_LATENCY - 1, "lane")
         lane = delayed(m, Mux(delayed(m, host.active), delayed(m, host.lane), lane))
         value = _picked(m, [unit.value for unit in units[:-1]], lane)
-        weight = _picked(m, [unit.weight for unit in units], delayed(m, host.lane))
+        weight = _picked(m, [unit.weight for unit in units], delayed(m, host.lane, 1 + Ram.LATENCY))
+        if self._copied:
+            m.d.comb += self.weight.eq(weight)
         for each in self.stored:
             m.d.comb += each.host.read_data.eq(value if each.is_value else weight)
         return value
@@ -198,6 +206,8 @@ class Network(wiring.Component):
         """The units write their own results, or one loads what the host or the tree gives it."""
         # Every field is offered the same data, and no field is wider than the first.
         stage, written = self._total_stage, self.stored[0].host.write_data
+        if self._copied:
+            written = Mux(delayed(m, self.copy.active), self.copy_data, written)
         lane = Mux(host.active, host.lane, stepping.at(stage, "lane"))
         address = Mux(host.active, stepping.at(0, "host_value"), stepping.at(stage, "value_target"))
         for number, unit in enumerate(units):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from amaranth import Const, Module, Signal, Value
+from amaranth.hdl import ValueLike
 from amaranth.lib import data, wiring
 
 from rlfabric.hdl.neural.placement import Placement
@@ -47,17 +48,16 @@ def windows(place: Placement) -> Iterator[Window]:
         yield Window(field, host, neuron[:lane_bits], address, inside, is_value=True)
 
 
-def request(m: Module, place: Placement, opened: list[Window]) -> data.View:
+def request_layout(place: Placement) -> data.StructLayout:
+    flags = dict.fromkeys(("active", "writes_weight", "writes_value"), 1)
+    address = range(max(place.weight_depth, place.value_depth))
+    return data.StructLayout({**flags, "lane": range(place.units + 1), "address": address})
+
+
+def request(m: Module, place: Placement, opened: list[Window], otherwise: ValueLike) -> data.View:
     """The access through whichever window is selected, a cycle later."""
-    layout = {
-        "active": 1,
-        "writes_weight": 1,
-        "writes_value": 1,
-        "lane": range(place.units + 1),
-        "address": range(max(place.weight_depth, place.value_depth)),
-    }
-    access = Signal(data.StructLayout(layout))
-    m.d.sync += access.eq(0)
+    access = Signal(request_layout(place))
+    m.d.sync += access.eq(otherwise)
     for window in opened:
         writes = access.writes_value if window.is_value else access.writes_weight
         with m.If(window.host.selected):

@@ -5,8 +5,8 @@ from operator import xor
 
 from amaranth import Module, Mux, Signal, Value
 
-from rlfabric.hdl.actor_critic import Controls
 from rlfabric.hdl.arithmetic import rounded, saturate
+from rlfabric.hdl.controls import Controls
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed

@@ -8,7 +8,7 @@ from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import multiplied
 from rlfabric.hdl.tabular.target import rounding_noise
-from rlfabric.models.actor_critic import RATES
+from rlfabric.models.gradient import SHIFT
 from rlfabric.models.softmax import ONE, PROBABILITY
 from rlfabric.models.tabular.actor_critic_config import (
     DECAY_SHIFT,
@@ -36,7 +36,7 @@ class Gradient(wiring.Component):
                 "advantage": In(shape_of(config.advantage.bits)),
                 "probabilities": In(data.ArrayLayout(PROBABILITY.width, config.actions)),
                 "logits": In(data.ArrayLayout(shape_of(config.logit.bits), config.actions)),
-                "shift": In(RATES["actor_shift"].width),
+                "shift": In(SHIFT.width),
                 "decay_shift": In(DECAY_SHIFT.width),
                 "draw": In(GUARD_BITS),
                 "changes": Out(data.ArrayLayout(shape_of(config.change), config.actions)),

@@ -13,9 +13,9 @@ from rlfabric.hdl.storage import Queue
 from rlfabric.hdl.tiles.coder import locate, locate_latency
 from rlfabric.hdl.tiles.table import TileTable
 from rlfabric.hdl.timeline import Timeline
-from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.control.transition import REWARD, observation_layout
 from rlfabric.models.fixed import Fixed
+from rlfabric.models.gradient import GAMMA_BITS
 from rlfabric.models.softmax import ONE, PROBABILITY_BITS
 from rlfabric.models.tiles.config import TileConfig
 

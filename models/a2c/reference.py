@@ -9,7 +9,7 @@ from rlfabric.models.control.transition import FIRST_OBSERVATION, LEARN, REWARD_
 from rlfabric.models.jit import argmax, compiled, part
 from rlfabric.models.layout import Array
 from rlfabric.models.neural.config import TENSORS
-from rlfabric.models.neural.reference import FloatNetwork, ascend, evaluate
+from rlfabric.models.neural.reference import FloatNetwork, ascend, best_outputs, evaluate
 from rlfabric.models.reference import StreamReference, float_sample, float_softmax, phase_of, widen
 
 
@@ -31,10 +31,10 @@ class A2cReference(StreamReference):
     def __init__(self, config: A2cConfig, *, seed: int, steps: int) -> None:
         super().__init__(config, seed=seed, steps=steps)
         self._agent = _Agent(
-            actor=FloatNetwork.of(config.actor, self.weights, self.ranges),
-            critic=FloatNetwork.of(config.critic, self.weights, self.ranges[len(TENSORS) :]),
+            actor=FloatNetwork.of(config.networks[0], self.weights, self.ranges),
+            critic=FloatNetwork.of(config.networks[1], self.weights, self.ranges[len(TENSORS) :]),
             gamma=float(config.gamma),
-            advantage_limit=float(config.advantage_limit),
+            advantage_limit=float(config.error_limit),
             exploring=config.exploring,
             horizon=steps,
             rates=self.rates,
@@ -51,11 +51,7 @@ class A2cReference(StreamReference):
         return actions
 
     def greedy(self, observations: Array) -> Array:
-        actor, actions = self._agent.actor, np.zeros(len(observations), np.int64)
-        for index, observation in enumerate(observations):
-            evaluate(actor, observation)
-            actions[index] = actor.values[-1].argmax()
-        return actions
+        return best_outputs(self._agent.actor, observations)
 
 
 @compiled

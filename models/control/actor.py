@@ -25,7 +25,11 @@ class ActorAlone(AgentConfig):
     @property
     def weights(self) -> dict[str, Fixed]:
         every: dict[str, Fixed] = super().weights  # type: ignore[safe-super]
-        return {name: form for name, form in every.items() if name.startswith("actor")}
+        return {name: form for name, form in every.items() if not name.startswith("critic")}
+
+    @property
+    def period(self) -> int:
+        return 0
 
     @property
     def tensors(self) -> dict[str, Fixed]:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rlfabric.models.actor_critic import ActorCriticConfig
 from rlfabric.models.config import Config, Probe, State
 from rlfabric.models.control.transition import Shaping, transition_layout
 from rlfabric.models.entropy.config import LatticeConfig
+from rlfabric.models.gradient import GradientConfig
 from rlfabric.models.layout import Bits, Record
 from rlfabric.models.registers import Field
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AgentConfig(ActorCriticConfig):
+class AgentConfig(GradientConfig):
     """It answers each transition with an action. `interleave` environments take turns."""
 
     observations: int
@@ -49,6 +49,11 @@ class AgentConfig(ActorCriticConfig):
     @property
     def multipliers(self) -> int:
         """As in `Config`."""
+        return 0
+
+    @property
+    def period(self) -> int:
+        """As in `Config`. If it has one, its fields include `place_field`."""
         return 0
 
 
@@ -118,6 +123,10 @@ class ControlConfig(Config):
     @property
     def multipliers(self) -> int:
         return self.agent.multipliers
+
+    @property
+    def period(self) -> int:
+        return self.agent.period
 
     @property
     def fractions(self) -> dict[str, int]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlfabric.models.actor_critic import counter_of
 from rlfabric.models.arithmetic import rounded, saturate
 from rlfabric.models.counters import add_faults
+from rlfabric.models.gradient import counter_of
 from rlfabric.models.jit import part
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Model
@@ -25,7 +25,7 @@ from rlfabric.models.neural.config import (
 
 
 class Network(NamedTuple):
-    """`values[k]` is the input of layer k, and the last is the output. `errors` go with them."""
+    """`values[k]` is the input of layer k, and the last is `outputs`. `errors` go with them."""
 
     bits: int
     fraction: int
@@ -34,6 +34,7 @@ class Network(NamedTuple):
     weights: tuple[Array, ...]
     biases: tuple[Array, ...]
     values: tuple[Array, ...]
+    outputs: Array
     errors: tuple[Array, ...]
     pending: tuple[Array, ...]
     saturations: Array
@@ -41,7 +42,7 @@ class Network(NamedTuple):
     @classmethod
     def read(cls, config: NetworkConfig, read: Callable[[str], Array]) -> "Network":
         """A network that can only go forward, and whose saturations count for nothing."""
-        formats = config.formats
+        formats, values = config.formats, tuple(np.zeros(size, np.int64) for size in config.sizes)
         return cls(
             bits=formats.value.width,
             fraction=formats.value.fraction,
@@ -49,7 +50,8 @@ class Network(NamedTuple):
             step_shift=formats.step_shift,
             weights=tuple(read(config.weights_of(layer).name) for layer in config.layers),
             biases=tuple(read(config.biases_of(layer).name) for layer in config.layers),
-            values=tuple(np.zeros(size, np.int64) for size in config.sizes),
+            values=values,
+            outputs=values[-1],
             errors=tuple(np.zeros(size, np.int64) for size in config.sizes),
             pending=tuple(np.zeros((0, size), np.int64) for size in config.sizes[1:-1]),
             saturations=np.zeros(len(TENSORS), np.int64),
@@ -128,16 +130,3 @@ def clipped(network: Network, tensor: int, value: int) -> int:
     if held != value:
         network.saturations[tensor] = add_faults(network.saturations[tensor], 1)
     return held
-
-
-@part
-def swap(first: Array, second: Array) -> None:
-    for index in range(len(first)):
-        first[index], second[index] = second[index], first[index]
-
-
-@part
-def recall(network: Network, step: int) -> None:
-    """Leave the hidden activations to wait, and bring back those that have waited longest."""
-    for layer, waiting in enumerate(network.pending):
-        swap(network.values[layer + 1], waiting[step % len(waiting)])

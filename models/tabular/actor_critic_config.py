@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rlfabric.models.actor_critic import GAMMA_BITS, ActorCriticConfig
 from rlfabric.models.config import Probe, State
 from rlfabric.models.fixed import Fixed
+from rlfabric.models.gradient import GAMMA_BITS, GradientConfig
 from rlfabric.models.layout import FLAG, Bits, Record
 from rlfabric.models.registers import Field
 from rlfabric.models.schedule import MAX_SHIFT
@@ -28,7 +28,7 @@ ACTOR_DRAW = sum(CRITIC_DRAW), GUARD_BITS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TabularActorCriticConfig(ActorCriticConfig, LearnerConfig):
+class TabularActorCriticConfig(GradientConfig, LearnerConfig):
     """The actor's advantage is the critic's error divided by `reward_unit`, a power of two."""
 
     FASTEST_RATE: ClassVar[float] = 1.0

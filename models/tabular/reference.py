@@ -54,7 +54,7 @@ class TabularReference(Reference):
         self._learner = _Learner(
             gamma=config.gamma,
             reward_unit=config.reward_unit,
-            advantage_limit=config.advantage_limit,
+            advantage_limit=config.error_limit,
             logit_decay=config.logit_decay,
             exploring=config.exploring,
             lag=config.lag,

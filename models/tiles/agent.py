@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlfabric.models.actor_critic import GAMMA_BITS
 from rlfabric.models.arithmetic import rounded, saturate
 from rlfabric.models.control.actor import Columns, mask_of
 from rlfabric.models.control.kernels import Stepper
@@ -19,6 +18,7 @@ from rlfabric.models.control.transition import (
 from rlfabric.models.counters import add_faults
 from rlfabric.models.entropy.source import Entropy, draw, warm_up
 from rlfabric.models.generator import take
+from rlfabric.models.gradient import GAMMA_BITS
 from rlfabric.models.jit import compiled
 from rlfabric.models.layout import Array, as_rows
 from rlfabric.models.masks import best_allowed

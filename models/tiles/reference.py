@@ -47,7 +47,7 @@ class TileReference(StreamReference):
         self._tilings = config.tilings
         self._learner = _Learner(
             gamma=config.gamma,
-            advantage_limit=config.advantage_limit,
+            advantage_limit=config.error_limit,
             exploring=config.exploring,
             horizon=steps,
             rates=self.rates / 2**config.carry_bits,

@@ -40,9 +40,9 @@ from rlfabric.models.layout import Array, record
 from rlfabric.models.model import Model
 from rlfabric.models.reference import StreamReference
 from rlfabric.spec import shaping as shapings
-from rlfabric.spec.actor_critic import completed, filled_in
 from rlfabric.spec.control import MAX_EPISODE_STEPS, SCALING_KEYS, ControlEnv, ControlSpec
 from rlfabric.spec.document import Document
+from rlfabric.spec.gradient import completed, filled_in
 from rlfabric.spec.plant import Plant
 from rlfabric.spec.pool import Policy
 from rlfabric.spec.problem import EVALUATION_STEPS
@@ -56,6 +56,7 @@ class Method:
     """An algorithm for continuous observations. Each part takes its own kind of config."""
 
     name: str
+    family: str  # in the survey
     schema: type[ControlSpec]
     # Spec sections, from the bundled task's name or None, and the number of observations.
     defaults: Callable[[str | None, int], Mapping[str, Mapping[str, Any]]]
@@ -79,7 +80,7 @@ class ControlDesign(PlantDesign):
 
     def classes(self) -> dict[str, str]:
         problem = {"problem": self.task.name} if self.task else {}
-        return super().classes() | {"family": "actor-critic", **problem}
+        return super().classes() | {"family": self.method.family, **problem}
 
     def model(self, lane: int) -> Model:
         if self.bundled and isinstance(self.config, ClosedLoopConfig):

@@ -12,10 +12,10 @@ from rlfabric.designs import precision
 from rlfabric.designs.design import Curves, Reader, Report
 from rlfabric.designs.host import HostLoop
 from rlfabric.designs.learning import write_curves
-from rlfabric.models.actor_critic import counter_of
 from rlfabric.models.control.config import ClosedLoopConfig
 from rlfabric.models.control.transition import OBSERVATION, REWARD
 from rlfabric.models.counters import EVENTS
+from rlfabric.models.gradient import counter_of
 from rlfabric.models.layout import Array
 from rlfabric.models.reference import StreamReference
 from rlfabric.spec.pool import Policy, Pool

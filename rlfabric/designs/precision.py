@@ -1,4 +1,4 @@
-"""What any actor-critic's report says of its numbers: the weights, and each tensor's fit."""
+"""What the report of any learner by gradient says of its weights, and of each tensor's fit."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Any
 from rlfabric.designs.design import Reader
 from rlfabric.ground.files import write_csv
 from rlfabric.ground.progress import notify
-from rlfabric.models.actor_critic import ActorCriticConfig, counter_of
 from rlfabric.models.fixed import Fixed
+from rlfabric.models.gradient import GradientConfig, counter_of
 from rlfabric.models.layout import Array
 from rlfabric.models.reference import Reference
 from rlfabric.spec.weights import Scaling, write_weights
@@ -16,7 +16,7 @@ from rlfabric.spec.weights import Scaling, write_weights
 Tensors = dict[str, dict[str, Any]]
 
 
-def learnt_weights(config: ActorCriticConfig, read: Reader) -> dict[str, Array]:
+def learnt_weights(config: GradientConfig, read: Reader) -> dict[str, Array]:
     return {name: form.decode(read(name)) for name, form in config.weights.items()}
 
 
@@ -34,7 +34,7 @@ def tensor_row(form: Fixed, saturations: int | None, extent: Array | None) -> di
     }
 
 
-def tensor_rows(config: ActorCriticConfig, read: Reader, reference: Reference | None) -> Tensors:
+def tensor_rows(config: GradientConfig, read: Reader, reference: Reference | None) -> Tensors:
     return {
         name: tensor_row(
             form, int(read(counter_of(name))), reference.ranges[index] if reference else None

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from rlfabric.boards.board import Board
-from rlfabric.designs.a2c import A2C
 from rlfabric.designs.bandit import read_bandit
 from rlfabric.designs.control import read_control
 from rlfabric.designs.credit import read_credit
@@ -15,6 +14,7 @@ from rlfabric.designs.design import Design
 from rlfabric.designs.fitting import fitted
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
+from rlfabric.designs.neural import A2C, DQN, PPO, REINFORCE
 from rlfabric.designs.q_learning import read_own_rule, read_tabular
 from rlfabric.designs.study import read_study
 from rlfabric.designs.tabular_actor_critic import ACTOR_CRITIC, read_actor_critic
@@ -35,10 +35,9 @@ DesignReader = Callable[[str | None, Document], Design]
 LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
-    A2C.name: partial(read_control, A2C),
     ACTOR_CRITIC: read_actor_critic,
     TUG_OF_WAR: read_bandit,
-    TILES.name: partial(read_control, TILES),
+    **{each.name: partial(read_control, each) for each in (TILES, A2C, PPO, REINFORCE, DQN)},
 }
 
 # By their own top-level key.

@@ -17,8 +17,8 @@ from rlfabric.models.tabular.actor_critic import bind
 from rlfabric.models.tabular.actor_critic_config import TabularActorCriticConfig
 from rlfabric.models.tabular.config import ClosedLoopConfig
 from rlfabric.models.tabular.reference import ClosedLoopReference
-from rlfabric.spec.actor_critic import completed
 from rlfabric.spec.document import Document
+from rlfabric.spec.gradient import completed
 from rlfabric.spec.schema import validate, with_defaults
 from rlfabric.spec.tabular_actor_critic import ActorCriticSpec
 

@@ -19,8 +19,8 @@ from rlfabric.models.tabular.defaults import Rewards
 from rlfabric.models.tabular.seam import LearnerConfig
 from rlfabric.models.tabular.stream import StreamConfig
 from rlfabric.spec import formats
-from rlfabric.spec.actor_critic import filled_in
 from rlfabric.spec.document import Document
+from rlfabric.spec.gradient import filled_in
 from rlfabric.spec.own_code import read_code
 from rlfabric.spec.own_environment import OwnEnvironment, read_environment
 from rlfabric.spec.plant import Plant

@@ -10,6 +10,7 @@ from rlfabric.spec.tiles import TileSpec, tile_config, tile_defaults
 
 TILES = Method(
     name="tile-actor-critic",
+    family="actor-critic",
     schema=TileSpec,
     defaults=tile_defaults,
     configure=tile_config,

@@ -60,7 +60,7 @@ def vectors_for(design: Design, core: Core) -> Vectors:
         design.models(),
     )
     lanes = [lane for leader in config.leaders for lane in _lanes(models, leader, steps, rng)]
-    running = steps * (core.interval + 8 + longest_pause(core)) + core.latency
+    running = steps * (core.interval + 8 + longest_pause(core)) + core.latency + core.pause
     accesses = sum(len(lane.checks) + 16 for lane in lanes)
     timeout = 2 * (_write_cycles(core, writes) + running + accesses * word_cycles)
     return Vectors(lanes, config.leaders, timeout)

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rlfabric.spec.actor_critic import AgentKeys, HardwareKeys
 from rlfabric.spec.document import resolve
 from rlfabric.spec.external import ExternalKeys
+from rlfabric.spec.gradient import AgentKeys, HardwareKeys
 from rlfabric.spec.schema import Integer, Number, Section, Text, Train, Truth, listed
 
 MAX_OBSERVATIONS = 256

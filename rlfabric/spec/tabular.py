@@ -59,6 +59,9 @@ def _rates(check: Any, ramp: Any) -> BeforeValidator:
     return BeforeValidator(read)
 
 
+Epsilons = Annotated[list[float], _rates(_epsilon, schedule.linear)]
+
+
 def start_weights(given: Any) -> dict[str, float]:
     """One state, a list of equally likely ones, or states with their probabilities."""
     if not isinstance(given, dict):
@@ -115,7 +118,7 @@ class QAgent(Section):
     algorithm: Annotated[str, BeforeValidator(to_word)] = "q-learning"
     gamma: Annotated[Number, Field(ge=0, lt=1)] = 0.99
     alpha: Annotated[list[float], _rates(_alpha, schedule.halving)] | None = None
-    epsilon: Annotated[list[float], _rates(_epsilon, schedule.linear)] | None = None
+    epsilon: Epsilons | None = None
     initial_q: Number | None = None
     learning: Truth | None = None
     exploring: Truth | None = None

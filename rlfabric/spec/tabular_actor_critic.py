@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from rlfabric.models.tabular import actor_critic_defaults as defaults
 from rlfabric.models.tabular.actor_critic_config import DECAY_SHIFT
-from rlfabric.spec.actor_critic import AgentKeys, HardwareKeys
+from rlfabric.spec.gradient import ActorCriticKeys, HardwareKeys
 from rlfabric.spec.schema import Integer, Number, to_number
 from rlfabric.spec.tabular import TabularHardware, TabularSpec, within
 
@@ -25,7 +25,7 @@ def _decay(value: Any) -> float:
     return decay
 
 
-class ActorCriticAgent(AgentKeys):
+class ActorCriticAgent(ActorCriticKeys):
     reward_unit: Annotated[float, BeforeValidator(_unit)] | None = None
     logit_decay: Annotated[float, BeforeValidator(_decay)] = defaults.LOGIT_DECAY
     initial_value: Number | None = None

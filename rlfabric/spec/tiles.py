@@ -10,9 +10,9 @@ from rlfabric.ground.errors import InputError
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.tiles.config import TileConfig
 from rlfabric.models.tiles.tilings import Tilings
-from rlfabric.spec.actor_critic import AgentKeys
 from rlfabric.spec.control import ControlHardware, ControlSpec
 from rlfabric.spec.document import Document
+from rlfabric.spec.gradient import ActorCriticKeys
 from rlfabric.spec.schema import Integer, listed
 
 MAX_TILINGS = 256
@@ -23,7 +23,7 @@ Bins = Annotated[list[Annotated[Integer, Field(ge=2, le=256)]], BeforeValidator(
 FractionBits = Annotated[Integer, Field(ge=4, le=28)]
 
 
-class TileAgentKeys(AgentKeys):
+class TileAgentKeys(ActorCriticKeys):
     tilings: Annotated[Integer, Field(ge=1, le=MAX_TILINGS)] = 8
     bins: Bins = Field(default=[4])
     tile_dimensions: Annotated[Integer, Field(ge=1, le=16)] = 1

@@ -8,8 +8,8 @@ import numpy as np
 
 from rlfabric.ground.arrays import read_arrays, write_arrays
 from rlfabric.ground.errors import InputError, quote
-from rlfabric.models.actor_critic import ActorCriticConfig
 from rlfabric.models.fixed import Fixed
+from rlfabric.models.gradient import GradientConfig
 from rlfabric.models.layout import Array
 
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ def write_weights(
 
 
 def read_weights(
-    path: Path, config: ActorCriticConfig, algorithm: str, scaling: Scaling
+    path: Path, config: GradientConfig, algorithm: str, scaling: Scaling
 ) -> dict[str, Array]:
     """Only the weights themselves are required, so a file may come from any trainer."""
     arrays = read_arrays(path, max_bytes=MAX_BYTES)

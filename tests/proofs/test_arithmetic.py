@@ -6,9 +6,9 @@ import pytest
 from amaranth import Mux, signed
 
 import rlfabric
-from rlfabric.hdl.actor_critic import Controls
 from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.bandit.agent import _clamped
+from rlfabric.hdl.controls import Controls
 from rlfabric.hdl.counter import Counter
 from rlfabric.hdl.schedule import Progress
 from rlfabric.hdl.storage import Register
@@ -45,7 +45,7 @@ def actor_critic():
 def advantage_limit(proof):
     config = actor_critic()
     controls, advantage = Controls(config), proof.any(signed(config.advantage.width))
-    proof.loosen(limit := controls.advantage_limit)
+    proof.loosen(limit := controls.error_limit)
     proof.claim(controls.limited(advantage) == clip(advantage, -limit, limit))
 
 

@@ -1,12 +1,12 @@
-"""The registers, schedule and random bits that every actor-critic has."""
+"""The registers, schedule and random bits that every learner by gradient has."""
 
 from amaranth import Module, Mux, Value
 
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.schedule import Schedule
-from rlfabric.hdl.storage import Register
-from rlfabric.models.actor_critic import ActorCriticConfig, counter_of
+from rlfabric.hdl.storage import Register, Table
+from rlfabric.models.gradient import GradientConfig, counter_of
 
 
 class Controls:
@@ -15,18 +15,21 @@ class Controls:
     `led` is as for `Schedule`.
     """
 
-    def __init__(self, config: ActorCriticConfig, *, led: bool = False) -> None:
+    def __init__(self, config: GradientConfig, *, led: bool = False) -> None:
         fields = {field.name: field for field in config.shared_fields()}
         self.entropy = Entropy(config.entropy)
         self.schedule = Schedule(fields, led=led)
-        names = "gamma", "advantage_limit", "learning", "exploring"
-        settings = [Register(fields[name]) for name in names]
-        self.gamma, self.advantage_limit, self.learning, self.exploring = (
-            register.value for register in settings
-        )
+        held = Table if config.discount.shape else Register
+        self.discount = held(fields[config.discount.name])
+        settings = [Register(fields[name]) for name in (config.LIMIT, "learning", "exploring")]
+        self.error_limit, self.learning, self.exploring = (each.value for each in settings)
         self.saturations = {name: Register(fields[counter_of(name)]) for name in config.tensors}
-        self._registers = [*settings, *self.saturations.values()]
+        self._registers = [self.discount, *settings, *self.saturations.values()]
         self.stored: list[Stored] = [*self._registers, *self.entropy.stored, *self.schedule.stored]
+
+    @property
+    def gamma(self) -> Value:
+        return self.discount.value
 
     def add_to(self, m: Module) -> None:
         m.submodules.entropy, m.submodules.schedule = self.entropy, self.schedule
@@ -34,7 +37,7 @@ class Controls:
             m.submodules[register.field.name] = register
 
     def limited(self, advantage: Value) -> Value:
-        """Clipped to `advantage_limit`, on either side."""
-        limit = self.advantage_limit
+        """Clipped to `error_limit`, on either side."""
+        limit = self.error_limit
         clipped = Mux(advantage > limit, limit, Mux(advantage + limit < 0, -limit, advantage))
         return clipped[: len(limit) + 1].as_signed()

@@ -1,4 +1,4 @@
-"""What each of the two networks does in a step."""
+"""What a network does in a beat: go forward, and learn or not."""
 
 from rlfabric.hdl.neural.network import Network
 from rlfabric.hdl.neural.passes import Passes
@@ -8,30 +8,40 @@ from rlfabric.hdl.neural.unit import Unit
 from rlfabric.models.neural.config import NetworkConfig
 
 
-class Job:
-    """Forward on the old sample and on the new observation, and training on the one that is due.
+def forward_only(config: NetworkConfig, units: int) -> tuple[Program, int]:
+    """And the clock cycles from the network's start until its outputs are there."""
+    place = Placement(config, units)
+    program = Program(passes := Passes(place, operands=config.sizes[0]))
+    for layer in config.layers:
+        last = program.add(passes.forward(layer, 0, place.kept))
+    return program, Network.output_delay_of(program) + last
 
-    The network's operands are the three observations, newest first, and then the errors that are
-    due. With no lag these are the old sample's own, so the program is not whole until
-    `train_after`.
+
+class Job:
+    """Forward on a sample that is kept, and training on the one that is due.
+
+    It may also go forward on a `passing` one, which it does not learn from. The network's operands
+    are the observations, passing, kept and due, and then the errors that are due. With no lag these
+    are the kept sample's own, so the program is not whole until `train_after`.
 
     Attributes:
-        old_outputs, new_outputs: Clock cycles from the network's start until they are there.
+        kept_outputs, passing_outputs: Clock cycles from the network's start until they are there.
     """
 
-    def __init__(self, config: NetworkConfig, units: int) -> None:
+    def __init__(self, config: NetworkConfig, units: int, *, passing: bool) -> None:
         place, size = Placement(config, units), config.sizes[0]
-        new, old, self._due, self._errors = (number * size for number in range(4))
+        kept, self._due, self._errors = ((passing + number) * size for number in range(3))
         self._passes = passes = Passes(place, operands=self._errors + config.sizes[-1])
         self.program = program = Program(passes)
         self._layers, delay = config.layers, Network.output_delay_of(program)
 
         if config.lag:
             self._train()
-        # The old sample goes first, since its errors are due again within the lag.
+        # The kept sample goes first, since its errors are due again within the lag.
         for layer in config.layers:
-            self.old_outputs = delay + program.add(passes.forward(layer, old, place.kept))
-            self.new_outputs = delay + program.add(passes.forward(layer, new, place.passing))
+            self.kept_outputs = delay + program.add(passes.forward(layer, kept, place.kept))
+            if passing:
+                self.passing_outputs = delay + program.add(passes.forward(layer, 0, place.passing))
 
     def train_after(self, cycle: int) -> None:
         """The errors are put in their registers in this cycle."""

@@ -1,9 +1,8 @@
-"""What the configs of all actor-critics share: rates, switches, weights and saturation counts."""
+"""What all learners by gradient share: rates, switches, weights and saturation counts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import log2
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,14 +12,14 @@ from rlfabric.models.counters import EVENTS
 from rlfabric.models.entropy.config import LatticeConfig
 from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.layout import Array, Bits, index_bits, random_values, record
+from rlfabric.models.layout import Array, Bits, Record, index_bits, random_values, record
 from rlfabric.models.registers import Field
 from rlfabric.models.schedule import MAX_SHIFT, PHASES, schedule_fields, schedule_settings
 from rlfabric.models.softmax import PROBABILITY_BITS
 from rlfabric.models.switches import SWITCHES
 
 GAMMA_BITS = 15
-RATES = {"actor_shift": Bits(4), "critic_shift": Bits(4)}
+SHIFT = Bits(4)
 # By phase: annealed rates halve at 1/2, 3/4, 7/8 and 15/16 of the run.
 _HALVINGS = np.repeat(range(5), [8, 4, 2, 1, 1])
 
@@ -30,18 +29,18 @@ def counter_of(tensor: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ActorCriticConfig(ABC):
-    """A softmax actor and a critic. A rate is FASTEST_RATE * 2**-shift."""
+class GradientConfig(ABC):
+    """A rate is FASTEST_RATE * 2**-shift."""
 
     FASTEST_RATE: ClassVar[float]
-    DRAW_BITS: ClassVar[int] = PROBABILITY_BITS  # that each step takes
+    DRAW_BITS: ClassVar[int] = PROBABILITY_BITS  # that each draw takes
+    LIMIT: ClassVar[str] = "advantage_limit"  # the spec key and register of `error_limit`
 
     actions: int
     gamma: float
-    actor_rate: float
-    critic_rate: float
+    first_rates: Mapping[str, float]  # by spec key, such as "actor_rate"
     anneal: bool
-    advantage_limit: float
+    error_limit: float
     learning: bool = True
     exploring: bool = True
     lattice: LatticeConfig | None = None
@@ -60,7 +59,7 @@ class ActorCriticConfig(ABC):
     @property
     @abstractmethod
     def advantage(self) -> Fixed:
-        """The format in which `advantage_limit` is held."""
+        """The format in which `error_limit` is held."""
 
     @abstractmethod
     def datapath_fields(self) -> list[Field]:
@@ -93,25 +92,49 @@ class ActorCriticConfig(ABC):
     def fractions(self) -> dict[str, int]:
         """As in `Config`."""
         weights = {name: form.fraction for name, form in self.weights.items()}
-        return weights | {"gamma": GAMMA_BITS, "advantage_limit": self.advantage.fraction}
+        return weights | {self.discount.name: GAMMA_BITS, self.LIMIT: self.advantage.fraction}
 
-    def rates(self, phase: int) -> tuple[float, float]:
-        """Of the actor and the critic."""
+    @property
+    def discount(self) -> Field:
+        return Field("gamma", Bits(GAMMA_BITS), f"The discount, in 2**-{GAMMA_BITS}")
+
+    def discounting(self, gamma: float) -> Array:
+        """The value of `discount`."""
+        return np.asarray(round(gamma * 2**GAMMA_BITS))
+
+    @property
+    def shifts(self) -> list[str]:
+        return [key.replace("_rate", "_shift") for key in self.first_rates]
+
+    @property
+    def phase(self) -> Record:
+        """An entry of the schedule."""
+        return dict.fromkeys(self.shifts, SHIFT)
+
+    def rates(self, phase: int) -> tuple[float, ...]:
+        """In the order of `first_rates`."""
         slowest = self.FASTEST_RATE * 2.0**-MAX_SHIFT
         factor = 2.0 ** -int(_HALVINGS[phase]) if self.anneal else 1
-        return max(self.actor_rate * factor, slowest), max(self.critic_rate * factor, slowest)
+        return tuple(max(rate * factor, slowest) for rate in self.first_rates.values())
+
+    def schedule(self) -> Array:
+        rates = np.array([self.rates(phase) for phase in range(PHASES)])
+        shifts = np.rint(np.log2(self.FASTEST_RATE / rates)).T
+        return record(self.phase, **dict(zip(self.shifts, shifts, strict=True)))
 
     def structure(self) -> dict[str, Any]:
         return self.datapath_structure() | self.entropy.structure()
 
     def shared_fields(self) -> list[Field]:
-        limit = f"The actor's advantage is held within this, in 2**-{self.advantage.fraction}"
+        limit = (
+            f"The error that is learnt from is held within this, in 2**-{self.advantage.fraction}"
+        )
         return [
-            Field("gamma", Bits(GAMMA_BITS), f"The discount, in 2**-{GAMMA_BITS}"),
-            Field("advantage_limit", self.limit, limit),
+            self.discount,
+            Field(self.LIMIT, self.limit, limit),
             *SWITCHES,
             *self.entropy.fields(),
-            *schedule_fields(RATES, f"each rate is {self.FASTEST_RATE:g} * 2**-shift"),
+            *schedule_fields(self.phase, f"each rate is {self.FASTEST_RATE:g} * 2**-shift"),
             *(
                 Field(counter_of(tensor), EVENTS, "Values that were clipped. Stops at 2**31")
                 for tensor in self.tensors
@@ -122,19 +145,15 @@ class ActorCriticConfig(ABC):
         return [*self.datapath_fields(), *self.shared_fields()]
 
     def settings(self, seed: int, steps: int) -> State:
-        actor, critic = (
-            [round(log2(self.FASTEST_RATE / rate)) for rate in rates]
-            for rates in zip(*map(self.rates, range(PHASES)), strict=True)
-        )
         weights = self.first_weights(seed)
         return {
             **{name: form.encode(weights[name]) for name, form in self.weights.items()},
-            "gamma": round(self.gamma * 2**GAMMA_BITS),
-            "advantage_limit": self.advantage.encode(self.advantage_limit),
+            self.discount.name: self.discounting(self.gamma),
+            self.LIMIT: self.advantage.encode(self.error_limit),
             "learning": self.learning,
             "exploring": self.exploring,
             **self.entropy.settings(seed),
-            **schedule_settings(record(RATES, actor_shift=actor, critic_shift=critic), steps),
+            **schedule_settings(self.schedule(), steps),
         }
 
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
@@ -143,10 +162,12 @@ class ActorCriticConfig(ABC):
         weights = {
             name: random_values(form.bits, shapes[name], rng) for name, form in self.weights.items()
         }
-        shifts = {name: rng.permutation(MAX_SHIFT + 1) for name in RATES}
-        hurried = schedule_settings(record(RATES, **shifts), steps=500) | {
-            "gamma": (1 << GAMMA_BITS) - 1,
-            "advantage_limit": self.limit.highest,
+        schedule = self.schedule()
+        for name in self.shifts:
+            schedule[name] = rng.permutation(MAX_SHIFT + 1)
+        hurried = schedule_settings(schedule, steps=500) | {
+            self.discount.name: self.discounting(1 - 2**-GAMMA_BITS),
+            self.LIMIT: self.limit.highest,
             "learning": 1,
             "exploring": 1,
         }

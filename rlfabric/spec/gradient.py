@@ -1,4 +1,4 @@
-"""The keys that every actor-critic's spec has, and the way from them to its config."""
+"""The keys that every learner by gradient has, and the way from them to its config."""
 
 from dataclasses import replace
 from functools import reduce
@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field
 
 from rlfabric.ground.errors import InputError
-from rlfabric.models.actor_critic import GAMMA_BITS, ActorCriticConfig
+from rlfabric.models.gradient import GAMMA_BITS, GradientConfig
 from rlfabric.models.schedule import MAX_SHIFT
 from rlfabric.models.tabular.defaults import holds_gamma
 from rlfabric.spec.document import Document, to_word
@@ -18,7 +18,7 @@ from rlfabric.spec.own_code import absolute_reference
 from rlfabric.spec.schema import Hardware, Number, Section, Text, Truth, to_number
 from rlfabric.spec.weights import Scaling, read_weights
 
-C = TypeVar("C", bound=ActorCriticConfig)
+C = TypeVar("C", bound=GradientConfig)
 _FILES = ("env", "table"), ("agent", "weights"), ("env", "external", "log")
 _CLASSES = ("env", "custom"), ("agent", "algorithm"), ("env", "external", "simulator")
 
@@ -41,6 +41,7 @@ def _gamma(value: Any) -> float:
 
 
 Rate = Annotated[float, BeforeValidator(_rate)]
+Limit = Annotated[Number, Field(gt=0)]
 
 
 class AgentKeys(Section):
@@ -48,17 +49,28 @@ class AgentKeys(Section):
 
     algorithm: Annotated[str, BeforeValidator(to_word)]
     gamma: Annotated[float, BeforeValidator(_gamma), Field(ge=0, lt=1)] = 0.99
-    actor_rate: Rate = 2**-6
-    critic_rate: Rate = 2**-6
     anneal: Truth = True
-    advantage_limit: Annotated[Number, Field(gt=0)] = 1.0
     weights: Text | None = None
     learning: Truth = True
     exploring: Truth = True
 
     def shared(self) -> dict[str, Any]:
-        """The keywords that they give to any `ActorCriticConfig`."""
-        return self.model_dump(include=set(AgentKeys.model_fields) - {"algorithm", "weights"})
+        """The keywords that they give to any `GradientConfig`."""
+        keys = self.model_dump()
+        return {
+            **{key: keys[key] for key in AgentKeys.model_fields.keys() - {"algorithm", "weights"}},
+            "first_rates": {key: rate for key, rate in keys.items() if key.endswith("_rate")},
+            "error_limit": keys.get(GradientConfig.LIMIT) or keys["error_limit"],
+        }
+
+
+class ActorKeys(AgentKeys):
+    actor_rate: Rate = 2**-6
+    advantage_limit: Limit = 1.0
+
+
+class ActorCriticKeys(ActorKeys):
+    critic_rate: Rate = 2**-6
 
 
 class HardwareKeys(Hardware):
@@ -74,14 +86,13 @@ def completed(
 ) -> C:
     """`config`, checked against its own limits, with its lattice and its saved weights."""
     slowest = config.FASTEST_RATE * 2.0**-MAX_SHIFT
-    for key, low, high in (
-        ("actor_rate", slowest, config.FASTEST_RATE),
-        ("critic_rate", slowest, config.FASTEST_RATE),
-        ("advantage_limit", config.advantage.resolution, -config.advantage.lowest),
+    for key, value, low, high in (
+        *((*rate, slowest, config.FASTEST_RATE) for rate in config.first_rates.items()),
+        (config.LIMIT, config.error_limit, config.advantage.resolution, -config.advantage.lowest),
     ):
-        if not low <= getattr(config, key) <= high:
+        if not low <= value <= high:
             raise InputError(
-                f"{document.where('agent', key)}: {getattr(config, key):g} is outside what this "
+                f"{document.where('agent', key)}: {value:g} is outside what this "
                 f"{agent.algorithm} can hold; choose from {low:.3g} to {high:g}"
             )
     loaded = None

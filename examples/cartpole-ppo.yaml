@@ -1,0 +1,3 @@
+# PPO balances the pole. Its rollouts and epochs, and the cart and pole, are all on chip.
+env: {gymnasium: CartPole-v1}
+agent: {algorithm: ppo}

@@ -1,0 +1,1 @@
+"""Proximal policy optimisation, and REINFORCE, which is the same with no critic."""

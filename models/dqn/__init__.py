@@ -1,0 +1,1 @@
+"""Deep Q-learning with replay, a target network and n-step returns."""
