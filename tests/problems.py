@@ -6,7 +6,11 @@ import rlfabric
 
 HEADER = "state,action,next_state,probability,reward,terminated"
 # The examples with Box observations, and a return that no untrained policy comes near.
-CONTROL_EXAMPLES = {"cartpole-a2c": 475, "cartpole-tiles": 400, "mountain-car-tiles": -130}
+CONTROL_EXAMPLES = {
+    **{f"cartpole-{name}": 475 for name in ("a2c", "dqn", "ppo", "reinforce")},
+    "cartpole-tiles": 400,
+    "mountain-car-tiles": -130,
+}
 
 
 def slow_but(names, *quick):
@@ -37,7 +41,7 @@ def external(states, actions, **settings):
 
 
 def observing(observations, actions, **settings):
-    """An `a2c` learner on a stream."""
+    """A learner on a stream: `a2c`, unless the settings name another."""
     env = {"external": {"observations": observations, "actions": actions}}
     settings = {key.replace("__", "."): value for key, value in settings.items()}
-    return rlfabric.load({"env": env}, settings=settings | {"agent.algorithm": "a2c"})
+    return rlfabric.load({"env": env}, settings={"agent.algorithm": "a2c"} | settings)

@@ -137,7 +137,7 @@ REINFORCE = _policy_gradient(
     schema=ReinforceSpec,
     defaults=_defaults(
         {
-            "agent": _ACTOR | {"actor_rate": 2**-7, "advantage_limit": 1.0},
+            "agent": _ACTOR | {"actor_rate": 2**-9, "advantage_limit": 1.0},
             "hardware": {"lag": 5, "interleave": 4},
             "train": _LONG,
         },

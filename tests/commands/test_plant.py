@@ -8,7 +8,14 @@ from rlfabric import InputError
 from tests.plants import ACTIONS, AGENTS, THERMOSTAT, plant_design, readings
 from tests.problems import external
 
-EACH = [pytest.param(name, marks=pytest.mark.xdist_group(f"plant {name}")) for name in AGENTS]
+_DEEP = {"ppo", "dqn"}  # whose models take long to compile
+EACH = [
+    pytest.param(
+        name,
+        marks=[pytest.mark.xdist_group(f"plant {name}"), *[pytest.mark.thorough] * (name in _DEEP)],
+    )
+    for name in AGENTS
+]
 DATAPATHS = [each for each in EACH if each.values != ("sarsa",)]
 SLOW = [pytest.param(*each.values, marks=[*each.marks, pytest.mark.slow]) for each in DATAPATHS]
 

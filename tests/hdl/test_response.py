@@ -69,8 +69,12 @@ def slowest_responses(design):
             lambda: rlfabric.load("bandit-external", settings={"env.bandit.arms": 4}),
             marks=pytest.mark.slow,
         ),
+        pytest.param(
+            lambda: plant_design("dqn", {"agent.hidden": 2, "agent.target_every": 2}, actions=2),
+            marks=pytest.mark.thorough,
+        ),
     ],
-    ids=["q-learning", "actor-critic", "tiles", "a2c", "bandit"],
+    ids=["q-learning", "actor-critic", "tiles", "a2c", "bandit", "dqn"],
 )
 def test_the_stated_worst_cases_are_reached_and_never_passed(load):
     stated, simulated = slowest_responses(load())

@@ -67,6 +67,10 @@ def test_a_steady_positive_reward_becomes_a_penalty_of_the_same_worth():
         ("CartPole-v1", {"hardware__parallelism": 12}, "use 8"),
         ("CartPole-v1", {"hardware__weight_bits": 12}, "choose from 18 to 36"),
         ("CartPole-v1", {"hardware__fraction_bits": 15}, "choose from 1 to 14"),
+        ("CartPole-v1", {"agent__algorithm": "ppo", "agent__n_steps": 24}, "not a power of two"),
+        ("CartPole-v1", {"agent__algorithm": "ppo", "agent__n_steps": 8192}, "131,072 samples"),
+        ("CartPole-v1", {"agent__algorithm": "reinforce", "agent__clip": 0.1}, "unknown key"),
+        ("CartPole-v1", {"agent__algorithm": "dqn", "agent__replay": 128}, "cannot hold a return"),
     ],
 )
 def test_bad_specs_name_the_cause(name, settings, message):

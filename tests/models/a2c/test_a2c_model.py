@@ -1,5 +1,7 @@
 """The reference against finite differences, and the integer model against the reference."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.special
@@ -10,39 +12,26 @@ from rlfabric.models.a2c.reference import A2cReference
 from rlfabric.models.control.transition import (
     FIRST_OBSERVATION,
     LEARN,
-    OBSERVATION,
     REWARD_COLUMN,
     TERMINATED,
     TRUNCATED,
     encode,
+)
+from tests.models import networks
+from tests.models.networks import (
+    GAMMA,
+    check_ascent,
+    outputs,
+    pieces_equal_the_whole,
+    transitions,
+    weights_of,
 )
 from tests.problems import observing
 
 # Compiling the model is slow, so the tests of two hidden layers on a stream share a process.
 pytestmark = pytest.mark.xdist_group("a2c")
 
-GAMMA = 0.75
-
-
-def deep(**settings):
-    fixed = {"agent__hidden": [5, 4], "agent__gamma": GAMMA, "agent__anneal": False}
-    return observing(3, 3, **fixed | settings)
-
-
-def outputs(weights, name, observation):
-    for layer in range(3):
-        inputs = np.maximum(observation, 0) if layer else observation
-        observation = weights[f"{name}_weights{layer}"] @ inputs + weights[f"{name}_biases{layer}"]
-    return observation
-
-
-def transitions(count):
-    rng = np.random.default_rng(0)
-    rows = OBSERVATION.decode(OBSERVATION.encode(rng.normal(size=(count, FIRST_OBSERVATION + 3))))
-    rows[:, REWARD_COLUMN] /= 4
-    rows[:, TERMINATED:FIRST_OBSERVATION] = 0, 0, 1
-    rows[0, LEARN] = 0
-    return rows
+deep = partial(networks.deep, "a2c")
 
 
 @pytest.mark.parametrize("ending", [None, TERMINATED, TRUNCATED])
@@ -56,7 +45,7 @@ def test_the_references_gradients_agree_with_finite_differences(ending):
         hardware__interleave=1,
     )
     reference = A2cReference(design.config.agent, seed=1, steps=100)
-    start = {name: values.copy() for name, values in reference.weights.items()}
+    start = weights_of(reference)
     rows = transitions(2 * length)
     if ending:
         rows[2, ending], rows[3, LEARN] = 1, 0
@@ -79,15 +68,7 @@ def test_the_references_gradients_agree_with_finite_differences(ending):
             total -= (target - outputs(weights, "critic", seen[time])[0]) ** 2 / 2
         return total
 
-    for name, values in start.items():
-        slopes = np.zeros(values.shape)
-        for index in np.ndindex(values.shape):
-            nudge = np.zeros(values.shape)
-            nudge[index] = 1e-6
-            above, below = (objective(start | {name: values + sign * nudge}) for sign in (1, -1))
-            slopes[index] = (above - below) / 2e-6
-        assert np.abs(slopes).max() > 1e-3
-        assert (reference.weights[name] - values) / rate == pytest.approx(slopes, abs=1e-4)
+    check_ascent(objective, start, reference.weights, rate)
 
 
 # The softmax table is up to 3 % out. With a lag, the last few gradients still wait.
@@ -95,7 +76,7 @@ def test_the_references_gradients_agree_with_finite_differences(ending):
 def test_the_integer_model_follows_the_reference(lag, tolerance):
     design = deep(agent__n_steps=3, hardware={"interleave": 2, "lag": lag})
     reference = A2cReference(design.config.agent, seed=1, steps=design.config.steps)
-    start = {name: values.copy() for name, values in reference.weights.items()}
+    start = weights_of(reference)
     rows = transitions(200)
     rows[7::11, TERMINATED], rows[9::11, LEARN], rows[3::17, LEARN] = 1, 0, 0
     driver = Driver(design, "model")
@@ -120,13 +101,7 @@ def test_opposite_steps_cancel_so_that_the_logits_do_not_drift():
 
 
 def test_a_run_in_pieces_equals_a_whole_one():
-    design = deep(agent__n_steps=3, hardware={"interleave": 5, "lag": 3})
-    inputs = design.config.stimulus(300, np.random.default_rng(0))
-    whole, pieces = Driver(design, "model"), Driver(design, "model")
-    whole.exchange(inputs)
-    for piece in np.split(inputs, [1, 3, 70, 71, 203]):
-        pieces.exchange(piece)
-    assert whole.state_sha256() == pieces.state_sha256()
+    assert pieces_equal_the_whole(deep(agent__n_steps=3, hardware={"interleave": 5, "lag": 3}))
 
 
 def test_values_that_do_not_fit_are_clipped_and_counted():
