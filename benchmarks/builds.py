@@ -34,6 +34,8 @@ BANDITS = (
     ("ulx3s-85f", 64, {"entropy": "lattice", "arms_per_clock": 64, "reward_delay": 24}),
     ("icebreaker", 16, {}),
 )
+DEEP = "cartpole-ppo", "cartpole-dqn"
+CREDIT_LANES = 20
 EXPORTS = "FrozenLake8x8-v1", "Taxi-v4", "bandit", "cartpole-a2c"
 ICS = "FrozenLake8x8-v1", "bandit"
 
@@ -50,6 +52,16 @@ def merged(out: str) -> None:
 def actor_critics(out: str) -> None:
     for spec, board in ACTOR_CRITICS:
         rlfabric.run(spec, board=board, out=out)
+
+
+def deep(out: str) -> None:
+    for spec in DEEP:
+        rlfabric.run(spec, board="ulx3s-85f", out=out)
+
+
+def credit(out: str) -> None:
+    lanes = {"hardware.lanes": CREDIT_LANES}
+    rlfabric.build("gae-on-chip", board="ulx3s-85f", settings=lanes, power=True, out=out)
 
 
 def bandits(out: str) -> None:
@@ -77,7 +89,8 @@ def keep(name: str, out: str) -> None:
 
 
 def main() -> None:
-    sets = {each.__name__: each for each in (tabular, merged, actor_critics, bandits, exports, ics)}
+    makers = tabular, merged, actor_critics, deep, credit, bandits, exports, ics
+    sets = {each.__name__: each for each in makers}
     for name in sys.argv[1:] or sets:
         with tempfile.TemporaryDirectory() as out:
             sets[name](out)

@@ -70,7 +70,8 @@ def test_compare_tabulates_each_specs_medians(tmp_path):
     assert [row["name"] for row in rows] == [f"{LAKE}, q-learning", f"{LAKE}, sarsa"]
     for row, design in zip(rows, result["designs"], strict=True):
         for key in ("gap", "mean_return", "steps_to_solve"):
-            assert float(row[key]) == np.median([each[key] for each in design["seeds"]])
+            each = [np.inf if seed[key] is None else seed[key] for seed in design["seeds"]]
+            assert float(row[key] or np.inf) == np.median(each)
     assert rows[0]["steps_to_solve"] != rows[1]["steps_to_solve"]
     for specs, message in (([LAKE], "from 2 to 10 specs"), ([LAKE, "external"], "no return to")):
         with pytest.raises(InputError, match=message):
