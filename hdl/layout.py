@@ -1,6 +1,6 @@
 """The models' bit layouts as Amaranth shapes, and the stream that joins fixed-latency blocks."""
 
-from amaranth import Shape
+from amaranth import Module, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import data, stream
 
@@ -16,3 +16,10 @@ def shape_of(layout: Layout) -> ShapeLike:
 def flow(layout: Layout) -> stream.Signature:
     """A stream that cannot stall. Back-pressure is applied once, where a step begins."""
     return stream.Signature(shape_of(layout), always_ready=True)
+
+
+def changed(m: Module, record: data.View, **members: Value) -> data.View:
+    """A copy of `record` with other values for some members."""
+    copy = Signal(record.shape())
+    m.d.comb += [copy.eq(record), *(copy[name].eq(value) for name, value in members.items())]
+    return copy

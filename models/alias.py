@@ -56,13 +56,13 @@ def alias_table(
         table["second"] = padded
         return table
     capacity = 1 << form.threshold_bits
-    thresholds, others = _pair_up(_apportion(exact, capacity * form.columns), capacity)
+    thresholds, others = _pair_up(apportion(exact, capacity * form.columns), capacity)
     table["threshold"], table["first"] = thresholds, padded
     table["second"] = np.take_along_axis(padded, others, axis=1)
     return table
 
 
-def _apportion(probabilities: Array, total: int) -> Array:
+def apportion(probabilities: Array, total: int) -> Array:
     """Integer weights that sum to `total` in each row, by largest remainder."""
     exact = probabilities / probabilities.sum(axis=1, keepdims=True) * total
     weights = np.floor(exact).astype(np.int64)

@@ -114,7 +114,7 @@ class Config(ABC):
         return 0
 
     @property
-    def updates_per_step(self) -> int:
+    def updates_per_step(self) -> float:
         return 1
 
     @property

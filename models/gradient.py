@@ -21,7 +21,7 @@ from rlfabric.models.switches import SWITCHES
 GAMMA_BITS = 15
 SHIFT = Bits(4)
 # By phase: annealed rates halve at 1/2, 3/4, 7/8 and 15/16 of the run.
-_HALVINGS = np.repeat(range(5), [8, 4, 2, 1, 1])
+HALVINGS = np.repeat(range(5), [8, 4, 2, 1, 1])
 
 
 def counter_of(tensor: str) -> str:
@@ -114,7 +114,7 @@ class GradientConfig(ABC):
     def rates(self, phase: int) -> tuple[float, ...]:
         """In the order of `first_rates`."""
         slowest = self.FASTEST_RATE * 2.0**-MAX_SHIFT
-        factor = 2.0 ** -int(_HALVINGS[phase]) if self.anneal else 1
+        factor = 2.0 ** -int(HALVINGS[phase]) if self.anneal else 1
         return tuple(max(rate * factor, slowest) for rate in self.first_rates.values())
 
     def schedule(self) -> Array:

@@ -33,11 +33,11 @@ class Model(ABC):
         for name, value in config.initial_state(lane).items():
             self.write(name, value)
 
-    def consecutive(self, first: str, count: int) -> Array:
-        """`count` like registers that follow one another, as one array that shares their memory."""
+    def consecutive(self, first: str, count: int, dtype: np.dtype[Any] | None = None) -> Array:
+        """`count` like registers, or records of them, from `first` on. It shares their memory."""
         assert self.scalars.dtype.fields
-        dtype, offset = self.scalars.dtype.fields[first][:2]
-        return np.ndarray(count, dtype, self.scalars, offset)
+        own, offset = self.scalars.dtype.fields[first][:2]
+        return np.ndarray(count, own if dtype is None else dtype, self.scalars, offset)
 
     def write(self, name: str, value: Any) -> None:
         self.state[name][...] = self.config.registers[name].checked(value)

@@ -81,6 +81,10 @@ class Planner:
                 return np.maximum(improved, values)
             values = np.maximum(improved, values)
 
+    @property
+    def optimal_policy(self) -> Array:
+        return np.asarray(self.action_values(self.optimal_values).argmax(axis=1))
+
     def gap(self, policy: Array) -> float | None:
         """(V* - V_policy) / |V*| at the start distribution, or None where that divides by zero."""
         best = float(self.mdp.start @ self.optimal_values)

@@ -139,6 +139,8 @@ class Environment(wiring.Component):
             transition.learn.eq(1),
             self.acting_state.eq(pipe["following"].state),
         ]
+        if "reward_index" in transition.shape().members:
+            m.d.comb += transition.reward_index.eq(pipe["outcome"].reward_index)
 
 
 EnvironmentGateware = Callable[..., Environment]  # takes what `Environment` does

@@ -1,4 +1,7 @@
-"""A learner with one Q table: transitions in, actions out, and one update for each."""
+"""A Q learner: transitions in, actions out, and one update for each."""
+
+from collections.abc import Sequence
+from functools import partial
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
@@ -6,11 +9,12 @@ from amaranth.lib import data
 from rlfabric.hdl import policy
 from rlfabric.hdl.entropy.source import Entropy
 from rlfabric.hdl.fabric import exceeds
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.schedule import Progress, Schedule
 from rlfabric.hdl.storage import Buffer, Register
-from rlfabric.hdl.tabular.rules import RuleStage
+from rlfabric.hdl.tabular.rules import BestValue, RuleStage
 from rlfabric.hdl.tabular.seam import Learner
 from rlfabric.hdl.tabular.serial_table import SerialTable
 from rlfabric.hdl.tabular.slots import Slots
@@ -21,6 +25,7 @@ from rlfabric.models.schedule import MAX_SHIFT
 from rlfabric.models.switches import SWITCHES
 from rlfabric.models.tabular.q_config import (
     ACTION_DRAW,
+    COIN_DRAW,
     EXPLORE_DRAW,
     TARGET_DRAW,
     UPDATE_DRAW,
@@ -36,19 +41,32 @@ class QLearner(Learner):
 
     Each step reads exactly when its own update lands, so the result is the same however the steps
     are spaced. With no lag, a step reads and then updates, and must finish before the next reads.
+
+    A variation overrides `_rank`, `_aim`, `_moves` or `_apply`, and says how many cycles it adds
+    to the first two. The blocks that it gives as its `own` are added here.
     """
 
     entropy: Entropy
+    TWO_READS = False
 
-    def __init__(self, config: QConfig, *, rule: RuleStage, lead: int) -> None:
-        self._config, self._rule, self._lead = config, rule, lead
+    def __init__(
+        self,
+        config: QConfig,
+        *,
+        lead: int,
+        rule: RuleStage | None = None,
+        own: Sequence[Stored] = (),
+        ranking: int = 0,
+        aiming: int = 0,
+    ) -> None:
+        self._config, self._rule, self._lead, self._own = config, rule or BestValue(), lead, own
         self._target = Target(config)
         fields = {field.name: field for field in config.fields()}
         self.entropy = Entropy(config.entropy)
         self._schedule = Schedule(fields, led=True)
-        self._table = table = (SerialTable if fields["q"].single_port_depth else QTable)(
-            fields["q"]
-        )
+        make = SerialTable if config.single_port else partial(QTable, two_reads=self.TWO_READS)
+        self._tables = [make(fields[name]) for name in config.TABLES]
+        self._table = table = self._tables[0]
         self._gamma = Register(fields["gamma"])
         self._statistics = Statistics(config, fields)
         self._pending = Slots(fields["pending"]) if config.lag else None
@@ -56,19 +74,20 @@ class QLearner(Learner):
         self._switches = {each.name: Register(each) for each in SWITCHES if config.switches}
         self.stored = [
             *self.entropy.stored,
-            table,
+            *self._tables,
             self._gamma,
             *self._schedule.stored,
             *self._statistics.stored,
             *(block for block in (self._pending, self._updated) if block),
             *self._switches.values(),
+            *own,
         ]
 
         updated = Slots.LATENCY + table.UPDATE_LATENCY if config.lag else _DRAW_STAGE
         self._read_stage = max(lead, updated)
-        read_to_choice = table.read_latency + policy.argmax_latency(config.actions) + 1
+        read_to_choice = table.read_latency + ranking + policy.argmax_latency(config.actions) + 1
         self.action_latency = self._read_stage + read_to_choice
-        target_stage = self.action_latency + rule.latency + self._target.latency
+        target_stage = self.action_latency + self._rule.latency + self._target.latency + aiming
         if config.lag:
             assert self._read_stage == updated
             self.latency = target_stage + 1
@@ -88,8 +107,8 @@ class QLearner(Learner):
         m.submodules.table = self._table
         m.submodules.gamma = self._gamma
         m.submodules.statistics = self._statistics
-        for name, switch in self._switches.items():
-            m.submodules[name] = switch
+        for block in (*self._switches.values(), *self._tables[1:], *self._own):
+            m.submodules[block.field.name] = block
 
         given = self.transitions
         for sink in (self._statistics.transitions, self.probes.transition):
@@ -139,6 +158,7 @@ class QLearner(Learner):
             ("epsilon", epsilon),
             ("explore", exceeds(epsilon[:-1], draw(*EXPLORE_DRAW)) | epsilon[-1]),
             ("target_draw", draw(*TARGET_DRAW)),
+            ("coin", draw(*COIN_DRAW)),
         ):
             pipe.define(name, value, after=_DRAW_STAGE)
         self._draw_action(m, pipe, draw(*ACTION_DRAW))
@@ -158,23 +178,34 @@ class QLearner(Learner):
         """Zero if the learner has that switch, and it is off."""
         return Mux(self._switches[switch].value, value, 0) if self._switches else value
 
-    def _apply(self, m: Module, pipe: Pipeline, update: Value) -> None:
-        table, shown = self._table, self.probes.update
-        pipe["update"] = update
-        m.d.comb += [table.update.eq(update), table.update.learn.eq(update.learn & pipe["valid"])]
+    def _moves(self, update: data.View) -> list[tuple[Value, Value | int]]:
+        """For each table: its target, and whether it is one that moves."""
+        return [(update.target, 1)]
+
+    def _apply(self, m: Module, pipe: Pipeline, update: data.View) -> None:
+        pipe["update"], shown = update, self.probes.update
+        for table, (target, moves) in zip(self._tables, self._moves(update), strict=True):
+            m.d.comb += [
+                table.update.state.eq(update.state),
+                table.update.action.eq(update.action),
+                table.update.target.eq(target),
+                table.update.learn.eq(update.learn & pipe["valid"] & moves),
+            ]
         if self._updated:
             self._merge(m, self._updated, pipe["cue"])
 
-        pipe.advance(table.RATE_DELAY)
-        m.d.comb += [table.shift.eq(pipe["shift"]), table.noise.eq(pipe["noise"])]
+        pipe.advance(QTable.RATE_DELAY)
+        for table in self._tables:
+            m.d.comb += [table.shift.eq(pipe["shift"]), table.noise.eq(pipe["noise"])]
 
-        pipe.advance(table.UPDATE_LATENCY - table.RATE_DELAY)
+        pipe.advance(QTable.UPDATE_LATENCY - QTable.RATE_DELAY)
         m.d.comb += shown.valid.eq(pipe["valid"])
-        with m.If(pipe["update"].learn):
+        (_, first_moves), *_ = self._moves(update := pipe["update"])
+        with m.If(update.learn):
             m.d.comb += [
-                shown.payload.state.eq(pipe["update"].state),
-                shown.payload.action.eq(pipe["update"].action),
-                shown.payload.value.eq(table.value),
+                shown.payload.state.eq(update.state),
+                shown.payload.action.eq(update.action),
+                shown.payload.value.eq(Mux(first_moves, self._table.value, self._tables[-1].value)),
             ]
 
     def _merge(self, m: Module, updated: Buffer, cue: data.View) -> None:
@@ -215,21 +246,21 @@ class QLearner(Learner):
     def _choose(self, m: Module, pipe: Pipeline) -> None:
         """Read the next state's row, and answer with an epsilon-greedy action."""
         pipe.advance(self._read_stage - pipe.stage)
-        table = self._table
-        m.d.comb += [table.read.eq(pipe["valid"]), table.state.eq(pipe["transition"].next_state)]
+        for table in self._tables:
+            m.d.comb += table.read.eq(pipe["valid"])
+            m.d.comb += table.state.eq(pipe["transition"].next_state)
         if self._updated:
             self._sample(m, self._updated)
 
-        pipe.advance(table.read_latency)
+        pipe.advance(self._table.read_latency)
+        masked, actions = self._config.masked, self._config.actions
         pipe["row"] = self._table.row
-        masked = self._config.masked
-        allowed = pipe["transition"].allowed if masked else Const(-1, self._config.actions)
-        pipe["allowed"] = allowed
-        best, greedy = policy.argmax(m, list(pipe["row"]), allowed if masked else None)
+        pipe["allowed"] = pipe["transition"].allowed if masked else Const(-1, actions)
+        best, greedy = self._argmax(m, pipe, self._rank(m, pipe))
 
-        pipe.advance(policy.argmax_latency(self._config.actions))
+        pipe.advance(policy.argmax_latency(actions))
         cut_off = pipe["transition"].truncated & ~pipe["transition"].terminated
-        pipe["best"] = best
+        pipe["best"], pipe["greedy"] = best, greedy
         pipe["chosen"] = Mux(pipe["explore"], pipe["drawn"], greedy)
         pipe["answer"] = Mux(
             pipe["explore"] | self._while("exploring", cut_off), pipe["drawn"], greedy
@@ -240,16 +271,27 @@ class QLearner(Learner):
         for sink in (self.actions, self.probes.choice):
             m.d.comb += [sink.valid.eq(pipe["valid"]), sink.payload.eq(pipe["answer"])]
 
-    def _aim(self, m: Module, pipe: Pipeline) -> Value:
-        """The step's update: which entry is to move, and towards what."""
-        m.submodules.target = target = self._target
+    def _rank(self, m: Module, pipe: Pipeline) -> Sequence[Value]:
+        """What the greedy action is the largest of. The tables' rows are there in this stage."""
+        return list(pipe["row"])
+
+    def _argmax(self, m: Module, pipe: Pipeline, values: Sequence[Value]) -> tuple[Value, Value]:
+        return policy.argmax(m, values, pipe["allowed"] if self._config.masked else None)
+
+    def _feed(self, m: Module, pipe: Pipeline, target: Target, worth: Value, reward: Value) -> None:
         m.d.comb += [
-            target.bootstrap.eq(self._rule.bootstrap(m, pipe)),
-            target.reward.eq(pipe["transition"].reward),
+            target.bootstrap.eq(worth),
+            target.reward.eq(reward),
             target.terminated.eq(pipe["transition"].terminated),
             target.gamma.eq(self._gamma.value),
             target.draw.eq(pipe["target_draw"]),
         ]
+
+    def _aim(self, m: Module, pipe: Pipeline) -> data.View:
+        """The step's update: which entry is to move, and towards what."""
+        m.submodules.target = target = self._target
+        worth = self._rule.bootstrap(m, pipe)
+        self._feed(m, pipe, target, worth, pipe["transition"].reward)
 
         pipe.advance(self._target.latency)
         transition, update = pipe["transition"], Signal(shape_of(self._config.update))

@@ -9,8 +9,7 @@ from rlfabric.hdl.layout import shape_of
 from rlfabric.hdl.pipeline import delayed
 from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.models.fixed import Rounding
-from rlfabric.models.tabular.seam import LearnerConfig
-from rlfabric.models.tabular.target import TARGET_DRAW_BITS
+from rlfabric.models.tabular.target import TARGET_DRAW_BITS, Numbers
 
 
 def dropped_mask(dropped_bits: Value, width: int) -> Value:
@@ -37,7 +36,7 @@ class Target(wiring.Component):
     With `terminated` it is `reward` alone. `draw` is random, and `saturated` goes with `target`.
     """
 
-    def __init__(self, config: LearnerConfig) -> None:
+    def __init__(self, config: Numbers) -> None:
         self._config = config
         self._multiplier = MultiplyAdd(a_width=config.value.width, b_width=config.gamma_bits)
         self.latency = self._multiplier.latency + 1

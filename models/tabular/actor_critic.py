@@ -113,7 +113,8 @@ def _make_update(
     state = transition["state"] if transition["learn"] else 0
 
     onward = learner.values[transition["next_state"]]
-    exact = target_of(arithmetic, transition, registers["gamma"], onward, take(word, *TARGET_DRAW))
+    outcome, noise = (transition["reward"], transition["terminated"]), take(word, *TARGET_DRAW)
+    exact = target_of(arithmetic, *outcome, registers["gamma"], onward, noise)
     target = saturate(exact, arithmetic.value_bits)
     clipped = learning and target != exact
     registers["values_saturations"] = count_fault(registers["values_saturations"], clipped)

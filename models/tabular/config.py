@@ -47,6 +47,11 @@ class EnvironmentConfig:
         return np.unique(self.value.encode(self.mdp.outcomes["reward"]))
 
     @property
+    def reward_indices(self) -> Array:
+        """Of each outcome."""
+        return np.searchsorted(self.rewards, self.value.encode(self.mdp.outcomes["reward"]))
+
+    @property
     def outcome(self) -> Record:
         reward = index_bits(len(self.rewards))
         return {"next_state": self.state, "terminated": FLAG, "reward_index": reward}
@@ -99,8 +104,7 @@ class EnvironmentConfig:
     @cached_property
     def tables(self) -> dict[str, Array]:
         mdp, outcomes = self.mdp, self.mdp.outcomes
-        reward_index = np.searchsorted(self.rewards, self.value.encode(outcomes["reward"]))
-        packed = (reward_index << 1 | outcomes["terminated"]) << self.state.width
+        packed = (self.reward_indices << 1 | outcomes["terminated"]) << self.state.width
         packed |= outcomes["next_state"]
         return {
             "outcomes": alias_table(
@@ -141,7 +145,9 @@ class TabularConfig(Config):
         return self.learner.structure()
 
     def settings(self, lane: int) -> State:
-        return self.learner.settings(self.seed + lane, self.steps)
+        return self.learner.settings(self.seed + lane, self.steps) | self.learner.lane_settings(
+            lane
+        )
 
     @property
     def probes(self) -> dict[str, Probe]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlfabric.models.alias import DRAW_BITS, as_integers, sample
 from rlfabric.models.generator import advance, take
-from rlfabric.models.jit import compiled
+from rlfabric.models.jit import compiled, set_optional
 from rlfabric.models.layout import Array
 from rlfabric.models.model import Model
 from rlfabric.models.tabular.config import AGE, EnvironmentConfig
@@ -66,7 +66,9 @@ def act(env: Environment, turn: int, transition: np.void) -> int:
     row = env.outcomes[episodes.states[turn]["state"], episodes.next_actions[turn]]
     outcome = sample(row, env.threshold_bits, take(word, 0, DRAW_BITS))
     next_state, terminated = outcome & (1 << env.state_bits) - 1, outcome >> env.state_bits & 1
-    transition["reward"] = env.rewards[outcome >> env.state_bits + 1]
+    reward_index = outcome >> env.state_bits + 1
+    transition["reward"] = env.rewards[reward_index]
+    set_optional(transition, "reward_index", reward_index)
     return finish(episodes, turn, transition, next_state, terminated, word)
 
 

@@ -25,7 +25,7 @@ class TabularModel(Model):
         super().__init__(config, lane)
         self._learner = learner
 
-    def _bound_learner(self, trace: Trace) -> BoundLearner:
+    def bound_learner(self, trace: Trace) -> BoundLearner:
         learner = self._learner(self.config.learner, self, trace)
         if learner.entropy:
             warm_up(learner.entropy)
@@ -51,7 +51,7 @@ class ClosedLoopModel(TabularModel):
     def loop(self, trace: Trace) -> Loop:
         scratch = np.zeros(1, dtype_of(self.config.learner.transition))
         return Loop(
-            *bind_environment(self.config.environment, self), self._bound_learner(trace), scratch
+            *bind_environment(self.config.environment, self), self.bound_learner(trace), scratch
         )
 
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
@@ -65,7 +65,7 @@ class StreamModel(TabularModel):
 
     def _run(self, steps: int, inputs: Array | None, trace: Trace) -> None:
         assert inputs is not None and len(inputs) == steps
-        learner, config = self._bound_learner(trace), self.config.learner
+        learner, config = self.bound_learner(trace), self.config.learner
         checked, actions = self._transitions(inputs), trace["output"]["action"]
         _check(self.scalars, config.states, config.actions, checked)
         _consume(learner.learn, learner.data, checked, actions)

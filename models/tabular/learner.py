@@ -1,7 +1,11 @@
-"""The golden model of a learner with one Q table: one transition in, one action out."""
+"""The golden model of a Q learner: one transition in, one action out.
 
+A variation gives its own `Decide`, and perhaps `Apply`, and builds them from the parts here.
+"""
+
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,9 +47,44 @@ class QLearner(NamedTuple):
     updates: Array
     choices: Array
     targets: Array
+    own: Any  # a variation's
+
+
+class Moment(NamedTuple):
+    """A step's random word, and its place in the schedule."""
+
+    step: int
+    word: np.uint64
+    phase: int
+    shift: int
+    epsilon: int
+
+
+class Choice(NamedTuple):
+    greedy: int
+    chosen: int  # in the next state
+    answer: int
+
+
+# Takes a transition, and fills in an update. It gives the answer, and the target before clipping.
+Decide = Callable[[QLearner, Moment, np.void, np.void], tuple[int, int]]
+Apply = Callable[[QLearner, Moment, np.void], int]  # takes an update, and gives the new value
 
 
 def bind(config: QConfig, model: Model, trace: Trace) -> BoundLearner:
+    return bind_variation(config, model, trace, _by_rule(config.rule.bootstrap))
+
+
+def bind_variation(
+    config: QConfig,
+    model: Model,
+    trace: Trace,
+    decide: Decide,
+    apply: Apply | None = None,
+    *,
+    own: Any = 0,
+    queues: tuple[Array, ...] = (),
+) -> BoundLearner:
     learner = QLearner(
         arithmetic=Arithmetic.of(config),
         sum_bits=config.reward_sum.width,
@@ -60,73 +99,111 @@ def bind(config: QConfig, model: Model, trace: Trace) -> BoundLearner:
         updates=trace["update"],
         choices=trace["choice"]["next_action"],
         targets=trace["target"]["target"],
+        own=own,
     )
-    return BoundLearner(
-        _learn_by(config.rule.bootstrap), learner, learner.entropy, [learner.pending]
-    )
+    learn = _learn_by(decide, apply or move_q)
+    return BoundLearner(learn, learner, learner.entropy, [learner.pending, *queues])
 
 
 @cache
-def _learn_by(bootstrap: Bootstrap) -> Learn:
+def _by_rule(bootstrap: Bootstrap) -> Decide:
     @compiled
-    def learn_by_rule(learner: QLearner, step: int, transition: np.void, acting_state: int) -> int:
-        return learn(learner, bootstrap, step, transition)
+    def decide(
+        learner: QLearner, now: Moment, transition: np.void, update: np.void
+    ) -> tuple[int, int]:
+        """Q[s, a] is to move towards r + gamma * V(s'), where the rule says what V is."""
+        row, allowed = learner.q[transition["next_state"]], optional(transition, "allowed", ALL)
+        choice = choose(learner, now, transition, row)
+        worth = bootstrap(Outlook(row, row[choice.greedy], choice.chosen, now.epsilon, allowed))
+        worth = saturate(worth, learner.arithmetic.value_bits)
+        return choice.answer, aim(learner, now, transition, transition["reward"], worth, update)
 
-    return learn_by_rule
+    return decide
+
+
+@cache
+def _learn_by(decide: Decide, apply: Apply) -> Learn:
+    @compiled
+    def learn(learner: QLearner, step: int, transition: np.void, acting_state: int) -> int:
+        registers, now = learner.scalars[0], _begin(learner, step)
+        update = learner.pending[step % len(learner.pending)]
+        if learner.lag and update["learn"]:
+            _show(learner, step, update, apply(learner, now, update))
+        action, target = decide(learner, now, transition, update)
+        if not learner.lag and update["learn"]:
+            _show(learner, step, update, apply(learner, now, update))
+
+        clipped = saturate(target, learner.arithmetic.value_bits)
+        if transition["learn"]:
+            count_transition(registers, transition, learner.sum_bits)
+        if update["learn"]:
+            registers["saturations"] = count_fault(registers["saturations"], clipped != target)
+        if len(learner.transitions):
+            learner.transitions[step] = transition
+            learner.choices[step], learner.targets[step] = action, clipped
+        return action
+
+    return learn
 
 
 @compiled
-def learn(learner: QLearner, bootstrap: Bootstrap, step: int, transition: np.void) -> int:
-    """Q[s, a] += alpha * (r + gamma * V(s') - Q[s, a]), and an epsilon-greedy action for s'."""
+def _begin(learner: QLearner, step: int) -> Moment:
     registers = learner.scalars[0]
     draw(learner.entropy)
-    word = learner.entropy.words[0]
-    rates = learner.schedule[next_phase(registers)]
-    update = learner.pending[step % len(learner.pending)]
-    if learner.lag:
-        _apply(learner, step, update, rates["alpha_shift"], word)
-
-    row, allowed = learner.q[transition["next_state"]], optional(transition, "allowed", ALL)
-    exploring, learning = optional(registers, "exploring", 1), optional(registers, "learning", 1)
-    epsilon, greedy = rates["epsilon"] if exploring else 0, best_allowed(row, allowed)
-    drawn = any_allowed(len(row), allowed, take(word, *ACTION_DRAW), ACTION_DRAW[1])
-    chosen = drawn if take(word, *EXPLORE_DRAW) < epsilon else greedy
-
-    worth = bootstrap(Outlook(row, row[greedy], chosen, epsilon, allowed))
-    worth = saturate(worth, learner.arithmetic.value_bits)
-    target = target_of(
-        learner.arithmetic, transition, registers["gamma"], worth, take(word, *TARGET_DRAW)
-    )
-    clipped = saturate(target, learner.arithmetic.value_bits)
-
-    update["state"], update["action"] = transition["state"], transition["action"]
-    update["target"], update["learn"] = clipped, transition["learn"] & learning
-    if not learner.lag:
-        _apply(learner, step, update, rates["alpha_shift"], word)
-    if transition["learn"]:
-        count_transition(registers, transition, learner.sum_bits)
-    if update["learn"]:
-        registers["saturations"] = count_fault(registers["saturations"], clipped != target)
-
-    # The one row that a step may read went to the target, so the next episode opens at random.
-    cut_off = transition["truncated"] and not transition["terminated"]
-    action = drawn if cut_off and exploring else chosen
-    if len(learner.transitions):
-        learner.transitions[step] = transition
-        learner.choices[step], learner.targets[step] = action, clipped
-    return action
+    phase = next_phase(registers)
+    rates = learner.schedule[phase]
+    epsilon = rates["epsilon"] if optional(registers, "exploring", 1) else 0
+    return Moment(step, learner.entropy.words[0], phase, rates["alpha_shift"], epsilon)
 
 
 @compiled
-def _apply(learner: QLearner, step: int, update: np.void, shift: int, word: np.uint64) -> None:
+def choose(learner: QLearner, now: Moment, transition: np.void, preferences: Array) -> Choice:
+    """Epsilon-greedily."""
+    allowed = optional(transition, "allowed", ALL)
+    greedy = best_allowed(preferences, allowed)
+    drawn = any_allowed(len(preferences), allowed, take(now.word, *ACTION_DRAW), ACTION_DRAW[1])
+    chosen = drawn if take(now.word, *EXPLORE_DRAW) < now.epsilon else greedy
+    # The one row that a step may read went to the target, so the next episode opens at random.
+    cut_off = transition["truncated"] and not transition["terminated"]
+    exploring = optional(learner.scalars[0], "exploring", 1)
+    return Choice(greedy, chosen, drawn if cut_off and exploring else chosen)
+
+
+@compiled
+def target_for(learner: QLearner, now: Moment, sample: np.void, reward: int, worth: int) -> int:
+    gamma, noise = learner.scalars[0]["gamma"], take(now.word, *TARGET_DRAW)
+    return target_of(learner.arithmetic, reward, sample["terminated"], gamma, worth, noise)
+
+
+@compiled
+def aim(
+    learner: QLearner, now: Moment, sample: np.void, reward: int, worth: int, update: np.void
+) -> int:
+    """Fill in the update for `sample`, and return its target before clipping."""
+    target = target_for(learner, now, sample, reward, worth)
+    update["state"], update["action"] = sample["state"], sample["action"]
+    update["target"] = saturate(target, learner.arithmetic.value_bits)
+    update["learn"] = sample["learn"] & optional(learner.scalars[0], "learning", 1)
+    return target
+
+
+@compiled
+def move(learner: QLearner, now: Moment, table: Array, update: np.void, target: int) -> int:
     """Move an entry from its latest value towards the target. It can never pass the target."""
-    if update["learn"]:
-        entry = update["state"], update["action"]
-        error = update["target"] - learner.q[entry]
-        learner.q[entry] += shifted(learner.arithmetic, error, shift, take(word, *UPDATE_DRAW))
-        if len(learner.updated):
-            learner.updated[entry] = 1
-        if len(learner.updates):
-            shown = learner.updates[step]
-            shown["state"], shown["action"] = entry
-            shown["value"] = learner.q[entry]
+    entry, noise = (update["state"], update["action"]), take(now.word, *UPDATE_DRAW)
+    table[entry] += shifted(learner.arithmetic, target - table[entry], now.shift, noise)
+    return int(table[entry])
+
+
+@compiled
+def move_q(learner: QLearner, now: Moment, update: np.void) -> int:
+    if len(learner.updated):
+        learner.updated[update["state"], update["action"]] = 1
+    return move(learner, now, learner.q, update, update["target"])
+
+
+@compiled
+def _show(learner: QLearner, step: int, update: np.void, value: int) -> None:
+    if len(learner.updates):
+        shown = learner.updates[step]
+        shown["state"], shown["action"], shown["value"] = update["state"], update["action"], value

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from rlfabric.models.tabular.target import TARGET_DRAW_BITS
 EXPLORE_DRAW = 0, schedule.EPSILON_BITS
 ACTION_DRAW = 16, 24
 TARGET_DRAW = 40, TARGET_DRAW_BITS
+COIN_DRAW = 48, 1
 UPDATE_DRAW = 49, MAX_SHIFT
 
 MERGE_STEPS = Bits(24)
@@ -35,6 +36,10 @@ MERGE_TIMER = [
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class QConfig(LearnerConfig):
+    """A variation may have more `TABLES`, and more members in its `update`."""
+
+    TABLES: ClassVar[Mapping[str, str]] = {"q": "Values"}
+
     rule: Rule
     initial_q: float
     schedule: Schedule
@@ -80,18 +85,16 @@ class QConfig(LearnerConfig):
             own | ({"memory": "single-port"} if self.single_port else {}) | self.entropy.structure()
         )
 
-    @property
-    def _q(self) -> Field:
-        q = Field("q", self.value.bits, "Values by state and action", (self.states, self.actions))
-        return (
-            replace(q, single_port_depth=q.depth)
-            if self.single_port
-            else replace(q, held_twice=True)
-        )
+    def _table(self, name: str) -> Field:
+        doc, shape = f"{self.TABLES[name]} by state and action", (self.states, self.actions)
+        table = Field(name, self.value.bits, doc, shape)
+        if self.single_port:
+            return replace(table, single_port_depth=table.depth)
+        return replace(table, held_twice=True)
 
     def fields(self) -> list[Field]:
         return [
-            self._q,
+            *map(self._table, self.TABLES),
             Field("gamma", Bits(self.gamma_bits), f"The discount, in 2**-{self.gamma_bits}"),
             *self.entropy.fields(),
             *schedule.FIELDS,
@@ -112,14 +115,20 @@ class QConfig(LearnerConfig):
             **(self.switches or {}),
         }
 
+    def own_stress(self, rng: np.random.Generator) -> State:
+        """What a variation adds to each of the `stresses`."""
+        return {}
+
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
         """Values at the ends of the format, and every alpha in turn."""
         shifts = rng.permutation(MAX_SHIFT + 1)
         epsilons = [0.0, 1.0, *rng.random(PHASES - 2)]
+        shape = self.states, self.actions
         extremes = {
-            "q": random_values(self.value.bits, (self.states, self.actions), rng),
+            **{name: random_values(self.value.bits, shape, rng) for name in self.TABLES},
             "gamma": (1 << self.gamma_bits) - 1,
             **Schedule([2.0**-shift for shift in shifts], epsilons).settings(steps=1000),
+            **self.own_stress(rng),
         }
         switched = {
             f"no {name}": extremes | {each: each != name for each in self.switches or ()}

@@ -43,6 +43,10 @@ class LearnerConfig(ABC):
     @abstractmethod
     def settings(self, seed: int, steps: int) -> State: ...
 
+    def lane_settings(self, lane: int) -> State:
+        """Those that go by the lane's number."""
+        return {}
+
     @abstractmethod
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
         """The harshest comes first."""

@@ -1,14 +1,22 @@
 """The target of an update, and the rounding that it and the update take."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from rlfabric.models.fixed import Rounding
+from rlfabric.models.fixed import Fixed, Rounding
 from rlfabric.models.jit import compiled
-from rlfabric.models.tabular.seam import LearnerConfig
 
 TARGET_DRAW_BITS = 8
+
+
+class Numbers(Protocol):
+    @property
+    def value(self) -> Fixed: ...
+
+    @property
+    def gamma_bits(self) -> int: ...
+
+    @property
+    def rounding(self) -> Rounding: ...
 
 
 class Arithmetic(NamedTuple):
@@ -18,7 +26,7 @@ class Arithmetic(NamedTuple):
     nearest: bool
 
     @classmethod
-    def of(cls, config: LearnerConfig) -> "Arithmetic":
+    def of(cls, config: Numbers) -> "Arithmetic":
         return cls(
             value_bits=config.value.width,
             gamma_bits=config.gamma_bits,
@@ -40,11 +48,10 @@ def shifted(arithmetic: Arithmetic, value: int, dropped_bits: int, noise: int) -
 
 @compiled
 def target_of(
-    arithmetic: Arithmetic, transition: np.void, gamma: int, bootstrap: int, draw: int
+    arithmetic: Arithmetic, reward: int, terminated: int, gamma: int, bootstrap: int, draw: int
 ) -> int:
     """r + gamma * `bootstrap`, or r alone after `terminated`. It is not yet clipped."""
-    target = int(transition["reward"])
-    if not transition["terminated"]:
-        noise = draw << arithmetic.gamma_bits - TARGET_DRAW_BITS
-        target += shifted(arithmetic, gamma * bootstrap, arithmetic.gamma_bits, noise)
-    return target
+    if terminated:
+        return reward
+    noise = draw << arithmetic.gamma_bits - TARGET_DRAW_BITS
+    return reward + shifted(arithmetic, gamma * bootstrap, arithmetic.gamma_bits, noise)

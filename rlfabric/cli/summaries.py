@@ -3,6 +3,7 @@
 from typing import Any
 
 from rlfabric.cli import spread
+from rlfabric.ground.files import one_line
 
 Result = dict[str, Any]
 
@@ -11,6 +12,7 @@ _LANE_FIGURES = {
     "gap": "gap from the optimum {:.2%}",
     "mean_return": "mean greedy return {:.4g}",
     "steps_to_solve": "solved after {:,} steps",
+    "sweeps": "{:,} sweeps",
     "saturations": "{:,} saturations",
     "regret": "regret {:,.1f}",
     "correct_share": "{:.1%} of plays on a best arm",
@@ -49,6 +51,33 @@ def _tensors(lane: Result) -> list[str]:
     ]
 
 
+def _budget(lane: Result) -> list[str]:
+    verdict = "" if lane["feasible"] else " is INFEASIBLE: the least cost is {least_cost:.4g}"
+    names = "mixture", "behaviour", "greedy", "optimum", "unconstrained"
+    return [
+        ("  seed {seed}: the budget of {budget:g}" + verdict).format(**lane),
+        *(
+            "    {0:<14} return {value:<10.4g} cost {cost:.4g}".format(name, **lane[name])
+            for name in names
+            if lane[name]
+        ),
+    ]
+
+
+def _front(result: Result) -> list[str]:
+    heading = "  {0} points in {rounds} rounds, hypervolume {hypervolume:.6g}:"
+    widths = [max(len(name), 10) + 2 for name in result["objectives"]]
+    values = ([f"{value:.6g}" for value in point["values"]] for point in result["front"])
+    rows = ("  " + "".join(map(str.rjust, row, widths)) for row in (result["objectives"], *values))
+    return [heading.format(len(result["front"]), **result), *rows]
+
+
+def _agents(lane: Result) -> list[str]:
+    return [
+        f"    agent {one_line(a['name'])}: return {a['mean_return']:.4g}" for a in lane["agents"]
+    ]
+
+
 def train(result: Result) -> str:
     cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
     lines = ["Trained on {backend} ({provenance}): {steps:,} steps{0}.".format(cycles, **result)]
@@ -56,12 +85,15 @@ def train(result: Result) -> str:
     for lane in result["lanes"]:
         if lane["reference"] or not tabulated:
             lines.append(f"  seed {lane['seed']}: {_figures(lane)}")
+            lines += _agents(lane) if "agents" in lane else []
+        lines += _budget(lane) if "budget" in lane else []
         if lane["reference"]:
             lines += [f"  in floating point: {_figures(lane['reference'])}", *_tensors(lane)]
     if tabulated and result["seeds"]:
         lines += spread.seed_table(result["seed_spread"], result["seeds"])
     elif tabulated:
         lines += spread.tables(result["spread"], result["lanes"])
+    lines += _front(result) if "front" in result else []
     return "\n".join(
         [*lines, *stand_in(result), *(f"  {path}" for path in result["files"].values())]
     )

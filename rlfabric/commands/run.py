@@ -51,7 +51,7 @@ def run(
 
 def _check_against_model(design: Design, trained: Result) -> None:
     with task("Repeating the whole run on the model"):
-        model = run_unobserved(design, "model", design.config.steps)
+        model = run_unobserved(design, "model", trained["steps"])
     for lane, result in enumerate(trained["lanes"]):
         if result["state_sha256"] != model.state_sha256(lane):
             raise differs_from_model(lane)

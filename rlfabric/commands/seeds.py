@@ -81,10 +81,7 @@ class Seeds:
                 training = Training(design, report := design.report())
                 if spare_the_bus:
                     training.spare_the_bus()
-                driver.reset(design)
-                for _ in training.advance(driver, last):
-                    pass
-                self.add(training.results(training.checkpoint(driver)), report, folder)
+                self.add(training.complete(driver, last), report, folder)
 
     @property
     def spread(self) -> Result:

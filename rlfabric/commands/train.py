@@ -89,6 +89,9 @@ def train(
     with Driver(design, backend, port=port, baud=baud) as driver:
         ended = _take_steps(training, driver, last, saved, f"Training on {backend}")
         lanes = training.results(ended)
+        while last == config.steps and (following := report.next_round()):
+            with task("Training another round"):
+                Training(following, report).complete(driver, last)
         if plan:
             plan.add(lanes, report, folder)
             plan.train_the_rest(driver, last, folder, spare_the_bus=backend == "verilator")
@@ -101,6 +104,7 @@ def train(
         "backend": backend,
         **origin_of(design, simulated=driver.simulated),
         **lanes[0],
+        **report.summary(),
         "lanes": lanes,
         "spread": spread_of(config, lanes),
         "seeds": plan and plan.results,

@@ -90,6 +90,15 @@ class Training:
             if steps % interval_of(config) == 0:
                 self._observe([partial(watched.read, lane=lane) for lane in self._lanes])
             yield steps
+            if self._report.is_over:
+                return
+
+    def complete(self, driver: Driver, last: int) -> list[Result]:
+        """A whole run from the start, on gateware that has had other settings."""
+        driver.reset(self._design)
+        for _ in self.advance(driver, last):
+            pass
+        return self.results(self.checkpoint(driver))
 
     def checkpoint(self, driver: Driver) -> Checkpoint:
         lanes = []

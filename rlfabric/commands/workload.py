@@ -95,7 +95,7 @@ def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[st
             counts = counter.read()
         _check(design, gateware, rehearsal, steps)
     inputs = "host environment" if hosted else "seeded random" if config.input else "none"
-    return Stretch(counts, steps * config.updates_per_step, first, inputs)
+    return Stretch(counts, round(steps * config.updates_per_step), first, inputs)
 
 
 def _rehearse(design: Design, first: int, steps: int) -> _Rehearsal:

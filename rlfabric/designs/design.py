@@ -48,6 +48,19 @@ class Report(ABC):
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         """The lane's results, as JSON."""
 
+    @property
+    def is_over(self) -> bool:
+        """More steps would change nothing."""
+        return False
+
+    def next_round(self) -> "Design | None":
+        """Once every lane is finished: other settings for the same gateware, to report on too."""
+        return None
+
+    def summary(self) -> dict[str, Any]:
+        """The results of all lanes and rounds together, as JSON."""
+        return {}
+
     def curves(self, lane: int) -> Curves:
         """A learner that can be scored has "greedy_return" among them."""
         return {}

@@ -33,6 +33,18 @@ def write_curves(path: Path, lanes: Sequence[Mapping[str, Mapping[int, float]]])
     return write_csv(path, ("lane", "steps", *lanes[0]), points)
 
 
+def write_policy(folder: Path, title: str, problem: Problem, learnt: Learnt) -> dict[str, Path]:
+    from rlfabric.designs import plots
+
+    actions = [problem.action_names[action] for action in learnt.policy]
+    values = [None] * len(actions) if learnt.values is None else learnt.values.tolist()
+    rows = list(zip(problem.state_names, actions, values, strict=True))
+    return {
+        "policy_plot": plots.policy(folder / "policy.png", title, problem, learnt),
+        "policy": write_csv(folder / "policy.csv", ("state", "action", "value"), rows),
+    }
+
+
 @dataclass
 class Curves:
     """Of one learner, by step."""
@@ -145,16 +157,11 @@ class ScoredReport(LearningReport):
     def save(self, folder: Path) -> dict[str, Path]:
         from rlfabric.designs import plots
 
-        problem, learnt = self._problem, self._learnt[0]
         curves = [self.curves(lane) for lane in range(self._config.lanes)]
-        actions = [problem.action_names[action] for action in learnt.policy]
-        values = [None] * len(actions) if learnt.values is None else learnt.values.tolist()
-        policy = list(zip(problem.state_names, actions, values, strict=True))
+        drawn = plots.learning_curve(folder / "curve.png", self._title, self._config, curves)
         return {
-            "curve_plot": plots.learning_curve(
-                folder / "curve.png", self._title, self._config, curves
-            ),
-            "policy_plot": plots.policy(folder / "policy.png", self._title, problem, learnt),
+            "curve_plot": drawn,
             "curve": write_curves(folder / "curve.csv", curves),
-            "policy": write_csv(folder / "policy.csv", ("state", "action", "value"), policy),
-        } | super().save(folder)
+            **write_policy(folder, self._title, self._problem, self._learnt[0]),
+            **super().save(folder),
+        }

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from rlfabric.designs.design import Design, Reader
 from rlfabric.designs.readout import Learnt, Readout
@@ -22,7 +24,7 @@ from rlfabric.models.tabular import defaults
 from rlfabric.models.tabular.learner import bind
 from rlfabric.models.tabular.merge import MergedLanes
 from rlfabric.models.tabular.q_config import QConfig
-from rlfabric.models.tabular.rules import Rule
+from rlfabric.models.tabular.rules import Q_LEARNING, Rule
 from rlfabric.models.tabular.schedule import Schedule
 from rlfabric.spec import formats
 from rlfabric.spec.document import Document
@@ -32,18 +34,22 @@ from rlfabric.spec.own_rule import read_rule
 from rlfabric.spec.schema import validate
 from rlfabric.spec.tabular import QSpec
 
+S = TypeVar("S", bound=QSpec)
 _SINGLE_PORT = "single-port"
 
 
 class QReadout(Readout):
-    def __init__(self, value: Fixed) -> None:
-        self._value = value
+    """The values are the mean of its `tables`."""
+
+    def __init__(self, value: Fixed, tables: Sequence[str] = ("q",)) -> None:
+        self._value, self._tables = value, tables
 
     def preferences(self, read: Reader) -> Array:
-        return read("q")
+        return np.asarray(np.sum([read(name) for name in self._tables], axis=0))
 
     def finish(self, lane: int, read: Reader) -> tuple[Learnt, dict[str, Any]]:
-        q, saturations = self._value.decode(read("q")), int(read("saturations"))
+        q = self._value.decode(self.preferences(read)) / len(self._tables)
+        saturations = int(read("saturations"))
         if saturations:
             notify(f"Lane {lane} clipped {saturations:,} targets to fit the number format")
         learnt = Learnt(values=q.max(axis=1), preferences=q, preference_name="Learnt value")
@@ -52,22 +58,27 @@ class QReadout(Readout):
 
 class QDesign(TabularDesign):
     def readout(self) -> Readout:
-        return QReadout(self.value_format)
+        return QReadout(self.value_format, list(self.learner.TABLES))
+
+    @property
+    def learner(self) -> QConfig:
+        return cast(QConfig, self.config.learner)
 
     @property
     def learnt_fields(self) -> Sequence[str]:
-        return ("q",)
+        return list(self.learner.TABLES)
 
     def models(self) -> Lanes:
         lanes = super().models()
         return MergedLanes(lanes.models) if self.config.swept else lanes
 
     def fallbacks(self) -> Iterable[dict[str, Any]]:
-        return [] if self.config.swept else [{"hardware.memory": _SINGLE_PORT}]
+        plain = type(self.learner) is QConfig and not self.config.swept
+        return [{"hardware.memory": _SINGLE_PORT}] if plain else []
 
     def one_lane(self) -> Design:
         """It has nothing to merge with."""
-        learner = replace(cast(QConfig, self.config.learner), merge_every=None)
+        learner = replace(self.learner, merge_every=None)
         return replace(self, config=replace(self.config, lanes=1, learner=learner, variants=()))
 
 
@@ -75,6 +86,7 @@ def _check_merging(spec: QSpec, document: Document) -> None:
     hardware = spec.hardware
     for clashes, why in (
         (spec.env.external, "is only for an environment on chip, not env.external; remove it"),
+        (spec.env.has_team, "is not for a team; remove it"),
         (hardware.lanes == 1, "needs at least 2 lanes; set hardware.lanes, or remove it"),
         (hardware.entropy, "does not go with a lattice in hardware.entropy; remove one of them"),
         (
@@ -88,8 +100,7 @@ def _check_merging(spec: QSpec, document: Document) -> None:
 
 def read_tabular(rule: Rule, stage: RuleStage, name: str | None, document: Document) -> Design:
     spec, setting = _read(document)
-    if spec.agent.options:
-        raise InputError(f"{document.where('agent', 'options')}: are only for a rule of your own")
+    _refuse_options(spec, document)
     return _design(rule, stage, name, spec, setting)
 
 
@@ -101,53 +112,93 @@ def read_own_rule(name: str | None, document: Document) -> Design:
     return replace(design, code=(*design.code, *code.files))
 
 
+def read_variation(schema: type[S], document: Document, **how: Any) -> tuple[S, Setting]:
+    """`how` is for `read_setting`."""
+    spec = validate(schema, document)
+    _refuse_options(spec, document)
+    for key in ("memory", "merge_every"):
+        if getattr(spec.hardware, key) not in (None, "dual-port"):
+            where = document.where("hardware", key)
+            raise InputError(f"{where}: does not go with {spec.agent.algorithm}; remove it")
+    return spec, read_setting(spec, document, interleave=defaults.INTERLEAVE, **how)
+
+
 def _read(document: Document) -> tuple[QSpec, Setting]:
     spec = validate(QSpec, document)
     _check_merging(spec, document)
     return spec, read_setting(spec, document, interleave=defaults.INTERLEAVE)
 
 
+def _refuse_options(spec: QSpec, document: Document) -> None:
+    if spec.agent.options:
+        raise InputError(f"{document.where('agent', 'options')}: are only for a rule of your own")
+
+
 def _switches(spec: QSpec, setting: Setting) -> dict[str, bool] | None:
     """They cost a little, so a learner that meets no real plant has them only if it asks."""
     given = {each.name: getattr(spec.agent, each.name) for each in SWITCHES}
-    in_the_world = not setting.environment or setting.environment.pins
+    in_the_world = setting.plant or (setting.environment and setting.environment.pins)
     if not in_the_world and set(given.values()) == {None}:
         return None
     return {name: value is not False for name, value in given.items()}
 
 
-def _design(
-    rule: Rule, stage: RuleStage, name: str | None, spec: QSpec, setting: Setting
-) -> Design:
-    agent, document = spec.agent, setting.document
-    initial_q, usual = defaults.start(
-        visits=setting.spec.train.steps / (setting.states * setting.actions),
-        gamma=agent.gamma,
-        on_policy=rule.on_policy,
+def usual_start(
+    spec: QSpec, setting: Setting, *, on_policy: bool = False, tables: int = 1
+) -> tuple[float, Schedule]:
+    """The initial Q and the schedule, where so many `tables` share the updates."""
+    return defaults.start(
+        visits=setting.visits / setting.actions / tables,
+        gamma=spec.agent.gamma,
+        on_policy=on_policy,
         merged=bool(spec.hardware.merge_every),
         highest=setting.initial_value("initial_q"),
     )
-    learner = QConfig(
-        **setting.learner_keywords(),
-        rule=rule,
-        switches=_switches(spec, setting),
-        single_port=spec.hardware.memory == _SINGLE_PORT,
-        merge_every=spec.hardware.merge_every,
-        initial_q=initial_q if agent.initial_q is None else agent.initial_q,
-        gamma_bits=formats.gamma_bits(spec, document),
-        lattice=entropy_lattice(spec.hardware.entropy, document, width=WORD.width),
-        schedule=Schedule(agent.alpha or usual.alphas, agent.epsilon or usual.epsilons),
+
+
+def config_keywords(
+    spec: QSpec, setting: Setting, start: tuple[float, Schedule], rule: Rule | None = None
+) -> dict[str, Any]:
+    """For any `QConfig`. The spec's keys overrule `start`."""
+    agent, hardware, document, (initial_q, usual) = (
+        spec.agent,
+        spec.hardware,
+        setting.document,
+        start,
     )
-    derived = {
+    return setting.learner_keywords() | {
+        "rule": rule or replace(Q_LEARNING, name=agent.algorithm),
+        "switches": _switches(spec, setting),
+        "single_port": hardware.memory == _SINGLE_PORT,
+        "merge_every": hardware.merge_every,
+        "initial_q": initial_q if agent.initial_q is None else agent.initial_q,
+        "gamma_bits": formats.gamma_bits(agent.gamma, hardware.gamma_bits, document),
+        "lattice": entropy_lattice(hardware.entropy, document, width=WORD.width),
+        "schedule": Schedule(agent.alpha or usual.alphas, agent.epsilon or usual.epsilons),
+    }
+
+
+def design_keywords(
+    name: str | None, setting: Setting, learner: QConfig, **derived: Any
+) -> dict[str, Any]:
+    """For any `QDesign`, but for its model and gateware. `derived` are more of the agent's keys."""
+    derived |= {
         "alpha": list(learner.schedule.alphas),
         "epsilon": list(learner.schedule.epsilons),
         "initial_q": learner.initial_q,
     }
+    hardware = {"gamma_bits": learner.gamma_bits}
+    keywords = setting.design_keywords(name, learner, agent=derived, hardware=hardware)
+    return keywords | {"algorithm": learner.rule.name}
+
+
+def _design(
+    rule: Rule, stage: RuleStage, name: str | None, spec: QSpec, setting: Setting
+) -> Design:
+    start = usual_start(spec, setting, on_policy=rule.on_policy)
+    learner = QConfig(**config_keywords(spec, setting, start, rule))
     return QDesign(
-        **setting.design_keywords(
-            name, learner, agent=derived, hardware={"gamma_bits": learner.gamma_bits}
-        ),
-        algorithm=rule.name,
+        **design_keywords(name, setting, learner),
         learner_model=bind,
         learner_gateware=partial(QLearner, rule=stage),
     )

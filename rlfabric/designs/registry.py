@@ -7,6 +7,7 @@ from typing import Any
 
 from rlfabric.boards.board import Board
 from rlfabric.designs.bandit import read_bandit
+from rlfabric.designs.constrained import CONSTRAINED, read_constrained
 from rlfabric.designs.control import read_control
 from rlfabric.designs.credit import read_credit
 from rlfabric.designs.deployment import deployed
@@ -15,10 +16,14 @@ from rlfabric.designs.fitting import fitted
 from rlfabric.designs.generator import read_generator
 from rlfabric.designs.lattice import read_lattice_design
 from rlfabric.designs.neural import A2C, DQN, PPO, REINFORCE
+from rlfabric.designs.objectives import read_objectives
 from rlfabric.designs.q_learning import read_own_rule, read_tabular
 from rlfabric.designs.study import read_study
 from rlfabric.designs.tabular_actor_critic import ACTOR_CRITIC, read_actor_critic
+from rlfabric.designs.team import teamed
 from rlfabric.designs.tiles import TILES
+from rlfabric.designs.value_iteration import read_planner
+from rlfabric.designs.variations import read_double, read_hysteretic
 from rlfabric.ground.errors import InputError, quote, suggest
 from rlfabric.hdl.tabular.rules import BestValue, ChosenValue
 from rlfabric.models.tabular.rules import Q_LEARNING, SARSA
@@ -31,10 +36,15 @@ from rlfabric.spec.study import size_of, take_study
 
 DesignReader = Callable[[str | None, Document], Design]
 
-# By `agent.algorithm`. The first is the default, but for a bandit.
+# By `agent.algorithm`. The first is the default, but for a bandit or a budget.
 LEARNERS: dict[str, DesignReader] = {
     "q-learning": partial(read_tabular, Q_LEARNING, BestValue()),
     "sarsa": partial(read_tabular, SARSA, ChosenValue()),
+    "double-q-learning": read_double,
+    "hysteretic-q-learning": read_hysteretic,
+    CONSTRAINED: read_constrained,
+    "multi-objective": read_objectives,
+    "value-iteration": read_planner,
     ACTOR_CRITIC: read_actor_critic,
     TUG_OF_WAR: read_bandit,
     **{each.name: partial(read_control, each) for each in (TILES, A2C, PPO, REINFORCE, DQN)},
@@ -64,10 +74,13 @@ def load(
     for key, value in (settings or {}).items():
         document.set(key, value, origin=COMMAND_LINE)
     axes = take_study(document)
-    reader = partial(_reader(document), name)
+    reader = _reader(document)
+
+    def read_one(changed: Document) -> Design:
+        return teamed(reader(name, changed), changed)
 
     def read(changed: Document) -> Design:
-        return deployed(read_study(reader, changed, axes), changed)
+        return deployed(read_study(read_one, changed, axes), changed)
 
     return fitted(read, document, target, settings=size_of(axes))
 
@@ -86,6 +99,8 @@ def _reader(document: Document) -> DesignReader:
             f"{where}: {quote(chosen)} has no gateware for a bandit; use {TUG_OF_WAR}, "
             "and compare other rules with `rlfabric bandit --rule`"
         )
+    if document.get("agent.budget") is not None and not chosen:
+        document.set("agent.algorithm", algorithm := CONSTRAINED, origin=document.source)
     if split_reference(chosen):
         return read_own_rule
     if algorithm not in LEARNERS:

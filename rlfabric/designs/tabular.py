@@ -1,8 +1,9 @@
 """What the designs of all tabular learners share, and the design of a policy alone."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from rlfabric.designs.design import Design, Reader, Report
 from rlfabric.designs.learning import LearningReport, ScoredReport
 from rlfabric.designs.plant import PlantDesign
 from rlfabric.designs.readout import PolicyReadout, Readout
+from rlfabric.ground.errors import InputError
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.tabular.environment import Environment, EnvironmentGateware
 from rlfabric.hdl.tabular.kernels import ClosedLoopKernel
@@ -25,6 +27,9 @@ from rlfabric.models.tabular.config import ClosedLoopConfig
 from rlfabric.models.tabular.kernels import ClosedLoopModel, StreamModel
 from rlfabric.models.tabular.seam import LearnerModel
 from rlfabric.models.tabular.stream import StreamConfig
+from rlfabric.spec import formats
+from rlfabric.spec.arena import Arena
+from rlfabric.spec.document import Document
 from rlfabric.spec.problem import Problem
 
 
@@ -32,6 +37,7 @@ from rlfabric.spec.problem import Problem
 class TabularDesign(PlantDesign):
     config: ClosedLoopConfig | StreamConfig
     problem: Problem | None
+    arena: Arena | None = None  # if it is to be one of a team
     learner_model: LearnerModel
     learner_gateware: LearnerGateware
     environment_gateware: EnvironmentGateware = Environment
@@ -67,6 +73,17 @@ class TabularDesign(PlantDesign):
         if self.problem and isinstance(self.config, ClosedLoopConfig):
             return ScoredReport(self.config, self.readout(), self.problem, self.title)
         return self.scored_in_simulator(LearningReport(self.config, self.readout()))
+
+    def room_for(self, designs: Sequence[Self], document: Document) -> dict[str, Any]:
+        configs = [design.config for design in designs]
+        if self.config.swept and len({config.learner.gamma for config in configs}) > 1:
+            raise InputError(
+                f"{document.where('hardware', 'merge_every')}: merged lanes learn one table, and "
+                "so need one gamma; remove this, or take agent.gamma out of the study"
+            )
+        room = formats.room_for([config.learner for config in configs], document)
+        restarts = {c.environment.max_steps for c in configs if isinstance(c, ClosedLoopConfig)}
+        return room | ({"env.max_steps": max(restarts)} if len(restarts) > 1 else {})
 
     @property
     def turns(self) -> int:

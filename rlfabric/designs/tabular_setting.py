@@ -1,5 +1,6 @@
 """From the `env` of any tabular learner's spec to a lane's config."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,17 +18,20 @@ from rlfabric.models.tabular.config import AGE, ClosedLoopConfig, EnvironmentCon
 from rlfabric.models.tabular.custom import CustomConfig
 from rlfabric.models.tabular.defaults import Rewards
 from rlfabric.models.tabular.seam import LearnerConfig
+from rlfabric.models.tabular.signals import SignalsEnvironmentConfig
 from rlfabric.models.tabular.stream import StreamConfig
 from rlfabric.spec import formats
+from rlfabric.spec.arena import Arena, read_arena
 from rlfabric.spec.document import Document
+from rlfabric.spec.external import PLANT_STEPS
 from rlfabric.spec.gradient import filled_in
 from rlfabric.spec.own_code import read_code
 from rlfabric.spec.own_environment import OwnEnvironment, read_environment
 from rlfabric.spec.plant import Plant
 from rlfabric.spec.problem import Problem
 from rlfabric.spec.schema import with_defaults
-from rlfabric.spec.table import read_table
-from rlfabric.spec.tabular import External, TabularSpec
+from rlfabric.spec.table import Wanted, read_table
+from rlfabric.spec.tabular import Env, External, TabularSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,7 @@ class Setting:
     environment: EnvironmentConfig | None = None
     own: OwnEnvironment | None = None
     plant: Plant | None = None
+    arena: Arena | None = None
     source: Source = field(default_factory=Source)
 
     @property
@@ -51,12 +56,18 @@ class Setting:
         """That an average state gets in the run."""
         return self.spec.train.steps / self.states
 
+    @property
+    def turns(self) -> int:
+        """How many environments take turns."""
+        return (
+            self.environment.interleave if self.environment else self.spec.hardware.interleave or 1
+        )
+
     def learner_keywords(self) -> dict[str, Any]:
         """For any `LearnerConfig`."""
         hardware = self.spec.hardware
         # Each environment then sees its own last update, and with one there is nothing to wait for.
-        turns = self.environment.interleave if self.environment else 1
-        usual_lag = turns if turns > 1 else 0
+        usual_lag = self.turns if self.turns > 1 and not self.plant else 0
         return {
             "states": self.states,
             "actions": self.actions,
@@ -91,12 +102,13 @@ class Setting:
         }
         custom = self.own and partial(CustomEnvironment, stage=self.own.stage)
         return {
-            "name": name or (self.problem or self.source).name,
+            "name": name or (self.problem or self.arena or self.source).name,
             "spec": filled,
             "config": config,
             "problem": self.problem,
             "plant": self.plant,
             "source": self.source,
+            "arena": self.arena,
             "code": self.own.code.files if self.own else self.source.code,
             **({"environment_gateware": custom} if custom else {}),
         }
@@ -109,32 +121,77 @@ class Setting:
         }
         if self.environment:
             return ClosedLoopConfig(environment=self.environment, **run)
+        if self.arena:
+            ends = float(self.rewards.values.min()), float(self.rewards.values.max())
+            return StreamConfig(reward_range=ends, **run)
         assert self.plant
         return StreamConfig(
             reward_range=self.plant.reward_range,
             interface=self.plant.interface,
-            interleave=self.spec.hardware.interleave or 1,
+            interleave=self.turns,
             **run,
         )
 
 
-def read_setting(spec: TabularSpec, document: Document, *, interleave: int) -> Setting:
-    """`interleave` is the default, which should fill the learner's pipeline."""
+def read_setting(
+    spec: TabularSpec,
+    document: Document,
+    *,
+    interleave: int,
+    wanted: Wanted = "reward",
+    widen: Callable[[int], int] = int,
+) -> Setting:
+    """`interleave` is the default, which should fill the learner's pipeline.
+
+    `wanted` is as for `read_table`, and `widen` as for `value_format`.
+    """
+    if wanted != "reward" and not spec.env.table:
+        column = "a `cost` column" if wanted == "cost" else "several reward columns"
+        raise InputError(
+            f"{document.where('env')}: {spec.agent.algorithm} needs an env.table with {column}"
+        )
+    if spec.env.has_team:
+        return _team(spec, document, interleave)
     if spec.env.external:
         return _stream(spec, spec.env.external, document)
-    return _closed_loop(spec, document, interleave)
+    return _closed_loop(spec, document, interleave, wanted, widen)
 
 
-def _problem(spec: TabularSpec, document: Document) -> Problem:
-    env = spec.env
-    if env.table:
-        where = document.where("env", "start")
-        return read_table(document.path("env", "table"), start=env.start, where_start=where)
+def read_problem(env: Env, document: Document, wanted: Wanted = "reward") -> Problem:
+    """From a table, or from Gymnasium."""
 
-    from rlfabric.spec.gymnasium import read_gymnasium
+    def read() -> Problem:
+        if env.table:
+            path, where = document.path("env", "table"), document.where("env", "start")
+            return read_table(path, start=env.start, where_start=where, wanted=wanted)
 
-    assert env.gymnasium
-    return read_gymnasium(env.gymnasium, env.options, where=document.where("env", "gymnasium"))
+        from rlfabric.spec.gymnasium import read_gymnasium
+
+        assert env.gymnasium
+        return read_gymnasium(env.gymnasium, env.options, where=document.where("env", "gymnasium"))
+
+    return document.once("env", read)
+
+
+def _team(spec: TabularSpec, document: Document, interleave: int) -> Setting:
+    if spec.hardware.entropy:
+        where = document.where("hardware", "entropy")
+        raise InputError(f"{where}: a team has seeded generators only; remove it")
+    arena = read_arena(spec.env, document)
+    steps = {} if arena.game else {"steps": PLANT_STEPS}
+    spec = with_defaults(spec, {"hardware": {"interleave": interleave}, "train": steps})
+    value = formats.value_format(
+        spec, document, arena.rewards, distance=0, locate_reward=lambda _: arena.where
+    )
+    return Setting(
+        spec=spec,
+        document=document,
+        states=arena.observations,
+        actions=arena.actions,
+        rewards=arena.rewards,
+        value=value,
+        arena=arena,
+    )
 
 
 def _own(spec: TabularSpec, document: Document) -> OwnEnvironment:
@@ -147,15 +204,34 @@ def _own(spec: TabularSpec, document: Document) -> OwnEnvironment:
     return own
 
 
-def _closed_loop(spec: TabularSpec, document: Document, interleave: int) -> Setting:
+def _closed_loop(
+    spec: TabularSpec,
+    document: Document,
+    interleave: int,
+    wanted: Wanted,
+    widen: Callable[[int], int],
+) -> Setting:
     own = _own(spec, document) if spec.env.custom else None
-    problem = own.problem if own else document.once("env", lambda: _problem(spec, document))
+    problem = own.problem if own else read_problem(spec.env, document, wanted)
     mdp = problem.mdp
     rewards = own.rewards if own else Rewards(mdp.outcomes["reward"], mdp.outcomes["terminated"])
+    kind: Callable[..., EnvironmentConfig] = (
+        partial(CustomConfig, **own.keywords) if own else EnvironmentConfig
+    )
+    if signals := problem.signals:
+        kind = partial(SignalsEnvironmentConfig, signals=signals)
+        if wanted == "rewards":  # every weighted mean lies within the range of its terms
+            terminal = np.repeat(mdp.outcomes["terminated"], len(signals.names))
+            rewards = Rewards(signals.values[signals.indices].ravel(), terminal)
     # What is on the pins is one plant, and not several that take turns.
     interleave = spec.hardware.interleave or (1 if own and own.keywords["pins"] else interleave)
     value = formats.value_format(
-        spec, document, rewards, distance=mdp.steps_to_reward(), locate_reward=problem.locate_reward
+        spec,
+        document,
+        rewards,
+        distance=mdp.steps_to_reward(),
+        locate_reward=problem.locate_reward,
+        widen=widen,
     )
     time_limit = problem.max_steps if spec.env.max_steps is None else spec.env.max_steps
     if time_limit and time_limit > AGE.highest:
@@ -173,7 +249,7 @@ def _closed_loop(spec: TabularSpec, document: Document, interleave: int) -> Sett
         value=value,
         problem=problem,
         own=own,
-        environment=(partial(CustomConfig, **own.keywords) if own else EnvironmentConfig)(
+        environment=kind(
             mdp=mdp,
             value=value,
             interleave=interleave,

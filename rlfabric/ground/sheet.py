@@ -44,6 +44,9 @@ class Sheet:
                 raise InputError(f"{where}: the {column} {fault}") from None
         return [parsed[cell] for cell in cells]
 
+    def family(self, name: str) -> list[str]:
+        return [key for key in self.columns if _is_of(name, key)]
+
     def numbers(self, *columns: str) -> list[list[float]]:
         cells = {cell for column in columns for cell in self.columns[column]}
         mark = shared_mark(cells, self.delimiter)
@@ -51,14 +54,21 @@ class Sheet:
 
 
 def read_sheet(
-    path: Path, columns: Sequence[str], *, max_rows: int, optional: Sequence[str] = ()
+    path: Path,
+    columns: Sequence[str],
+    *,
+    max_rows: int,
+    optional: Sequence[str] = (),
+    families: Sequence[str] = (),
 ) -> Sheet:
     """The named columns, in any order and letter case. Other columns are ignored.
 
-    An `optional` column that is not there is blank. Skipped: whatever stands above the header,
+    An `optional` column that is not there is blank. Each of `families` stands for one or more
+    columns that have it as their first or last word. Skipped: whatever stands above the header,
     blank rows, `#` comments and repeated headers.
     """
     text = read_text(path, max_bytes=MAX_BYTES)
+    columns = [*columns, *_members(text, columns, families)]
     delimiter, header_line, header = _find_header(path, text, columns, optional)
     present = [*columns, *(column for column in optional if column in header)]
     places = [header.index(column) for column in present]
@@ -139,6 +149,22 @@ def possible_headers(text: str) -> Iterator[tuple[str, int, list[str]]]:
     for number, line in enumerate(islice(io.StringIO(text[: 1 << 16]), _TITLE_LINES), start=1):
         for delimiter in _DELIMITERS:
             yield delimiter, number, next(csv.reader([line], delimiter=delimiter))
+
+
+def _is_of(family: str, key: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", key)
+    return family in words[:1] + words[-1:]
+
+
+def _members(text: str, columns: Collection[str], families: Sequence[str]) -> list[str]:
+    """From the line that names the most. A family with none stands for itself, to be missed."""
+
+    def score(keys: list[str]) -> int:
+        return sum(key in columns or any(_is_of(each, key) for each in families) for key in keys)
+
+    lines = ([*map(_key, cells)] for _, _, cells in possible_headers(text if families else ""))
+    header = max(lines, key=score, default=[])
+    return [key for each in families for key in [k for k in header if _is_of(each, k)] or [each]]
 
 
 def _find_header(

@@ -8,16 +8,16 @@ from rlfabric.ground.errors import InputError
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.tabular import defaults
 from rlfabric.models.tabular.defaults import Rewards
-from rlfabric.models.tabular.seam import LearnerConfig
+from rlfabric.models.tabular.target import Numbers
 from rlfabric.spec.document import Document
-from rlfabric.spec.tabular import QSpec, TabularSpec
+from rlfabric.spec.tabular import ValueSpec
 
 _FORMAT_KEYS = "hardware.value_bits and hardware.fraction_bits"
 
 
-def gamma_bits(spec: QSpec, document: Document) -> int:
-    gamma, needed = spec.agent.gamma, defaults.gamma_bits(spec.agent.gamma)
-    bits = spec.hardware.gamma_bits or needed
+def gamma_bits(gamma: float, given: int | None, document: Document) -> int:
+    needed = defaults.gamma_bits(gamma)
+    bits = given or needed
     if not defaults.holds_gamma(gamma, bits):
         wider = f", or build with hardware.gamma_bits {needed}"
         raise InputError(
@@ -28,17 +28,20 @@ def gamma_bits(spec: QSpec, document: Document) -> int:
 
 
 def value_format(
-    spec: TabularSpec,
+    spec: ValueSpec,
     document: Document,
     rewards: Rewards,
     *,
     distance: int,
     locate_reward: Callable[[float], str],
+    widen: Callable[[int], int] = int,
 ) -> Fixed:
+    """`widen` adjusts a width that is derived."""
     gamma, width, fraction = spec.agent.gamma, spec.hardware.value_bits, spec.hardware.fraction_bits
     whole = defaults.integer_bits(rewards, gamma)
     if width is None and fraction is None:
-        value = defaults.value_format(rewards, gamma, distance=distance)
+        width = widen(defaults.value_format(rewards, gamma, distance=distance).width)
+        value = Fixed(width, width - whole)
     elif width is None:
         assert fraction is not None
         width = min(max(whole + fraction, defaults.MIN_VALUE_BITS), defaults.MAX_VALUE_BITS)
@@ -57,7 +60,7 @@ def value_format(
     return value
 
 
-def room_for(learners: Sequence[LearnerConfig], document: Document) -> dict[str, int]:
+def room_for(learners: Sequence[Numbers], document: Document) -> dict[str, int]:
     """The keys of formats that reach as far as any of these, and are as fine if they may be."""
     values, room = {learner.value for learner in learners}, {}
     if len(values) > 1:
@@ -72,12 +75,12 @@ def room_for(learners: Sequence[LearnerConfig], document: Document) -> dict[str,
 
 
 def initial_value(
-    key: str, spec: TabularSpec, document: Document, rewards: Rewards, value: Fixed
+    key: str, spec: ValueSpec, document: Document, rewards: Rewards, value: Fixed
 ) -> float:
     """What the agent's `key` gives, or else the largest possible return."""
-    # The environment is unknown outside the chip, and a bound on its values would be far too high.
+    # Without an MDP's table, a bound on its values would be far too high.
     highest = min(rewards.value_range(spec.agent.gamma)[1], value.highest)
-    optimism = 0.0 if spec.env.external else highest
+    optimism = 0.0 if spec.env.external or spec.env.has_team else highest
     given: float | None = getattr(spec.agent, key)
     initial = max(optimism, value.lowest) if given is None else given
     if not value.lowest <= initial <= value.highest:

@@ -19,8 +19,13 @@ from rlfabric.spec.schema import Hardware, Number, Section, Text, Truth, to_numb
 from rlfabric.spec.weights import Scaling, read_weights
 
 C = TypeVar("C", bound=GradientConfig)
-_FILES = ("env", "table"), ("agent", "weights"), ("env", "external", "log")
-_CLASSES = ("env", "custom"), ("agent", "algorithm"), ("env", "external", "simulator")
+_FILES = ("env", "table"), ("env", "payoffs"), ("agent", "weights"), ("env", "external", "log")
+_CLASSES = (
+    ("env", "custom"),
+    ("env", "pettingzoo"),
+    ("agent", "algorithm"),
+    ("env", "external", "simulator"),
+)
 
 
 def _rate(value: Any) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rlfabric.models.layout import Array
 from rlfabric.models.mdp import Mdp
+from rlfabric.models.tabular.signals import Signals
 
 EVALUATION_EPISODES = 100
 EVALUATION_STEPS = 1000  # where the task has no time limit
@@ -30,3 +31,4 @@ class Problem:
     # From a policy, a step limit and a seed to the returns of episodes in the real environment.
     play: Callable[[Array, int, int], Array]
     grid: Grid | None = None
+    signals: Signals | None = None  # if they were asked for. `mdp` has the first as its reward

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -12,15 +13,17 @@ from rlfabric.ground.cells import parse_truth
 from rlfabric.ground.errors import InputError, nearest, quote
 from rlfabric.ground.sheet import Sheet, read_sheet
 from rlfabric.models.layout import Array
-from rlfabric.models.mdp import MAX_OUTCOMES, OUTCOME, check_size, make_mdp
+from rlfabric.models.mdp import MAX_OUTCOMES, MAX_REWARD, OUTCOME, check_size, make_mdp
 from rlfabric.models.planning import episode_returns
+from rlfabric.models.tabular.signals import Signals
 from rlfabric.spec.problem import EVALUATION_EPISODES, Problem
 
 COLUMNS = "state", "action", "next_state", "probability", "reward", "terminated"
+Wanted = Literal["reward", "cost", "rewards"]  # one reward, that and a cost, or several rewards
 _INDEX = re.compile(r"(\d{1,18})([.,]0{1,2})?", re.ASCII)  # a data frame may write 3 as 3.0
 
 
-class _Numbering:
+class Numbering:
     """States or actions: indices if every one in the first column is, and otherwise names.
 
     Among indices, a name such as `end` in a later column is numbered after them.
@@ -62,11 +65,11 @@ class _Numbering:
             return index
         if label in self.numbers:
             return self.numbers[label]
-        alike = {number for name, number in self.numbers.items() if _loose(name) == _loose(label)}
+        alike = {number for name, number in self.numbers.items() if loose(name) == loose(label)}
         return alike.pop() if len(alike) == 1 else None
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
     """A name without its letter case, its spacing and its way of encoding accents."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
@@ -76,15 +79,21 @@ def _check_label(cell: str) -> None:
         raise ValueError("is not an index or a name")
 
 
-def read_table(path: Path, *, start: Mapping[str, float] | None, where_start: str) -> Problem:
+def read_table(
+    path: Path, *, start: Mapping[str, float] | None, where_start: str, wanted: Wanted = "reward"
+) -> Problem:
     """`start` gives a weight to each first state. The default is the first row's state."""
-    sheet = read_sheet(path, COLUMNS, max_rows=MAX_OUTCOMES)
+    if wanted == "rewards":
+        others = [column for column in COLUMNS if column != "reward"]
+        sheet = read_sheet(path, others, max_rows=MAX_OUTCOMES, families=["reward"])
+    else:
+        sheet = read_sheet(path, list(dict.fromkeys([*COLUMNS, wanted])), max_rows=MAX_OUTCOMES)
     try:
         return _problem(sheet, str, start, where_start)
     except InputError as as_written:
         # `a` and `A` may be two states, so they are one only if the table is whole in no other way.
         try:
-            return _problem(sheet, _loose, start, where_start)
+            return _problem(sheet, loose, start, where_start)
         except InputError:
             raise as_written from None
 
@@ -96,14 +105,19 @@ def _problem(
     where_start: str,
 ) -> Problem:
     path = sheet.path
-    states = _Numbering(sheet, spelling, "state", "next_state")
-    actions = _Numbering(sheet, spelling, "action")
+    states = Numbering(sheet, spelling, "state", "next_state")
+    actions = Numbering(sheet, spelling, "action")
     check_size(str(path), states=states.count, actions=actions.count)
 
     rows = np.zeros(len(sheet.lines), OUTCOME)
     for column, numbering in (("state", states), ("action", actions), ("next_state", states)):
         rows[column] = sheet.parse(column, numbering.numbers.__getitem__)
-    rows["probability"], rows["reward"] = sheet.numbers("probability", "reward")
+    names = [*sheet.family("reward"), *({"cost"} & sheet.columns.keys())]
+    rows["probability"], *columns = sheet.numbers("probability", *names)
+    given = np.array(columns).T
+    values, rows["reward"] = (
+        _indexed(sheet, names, given) if len(names) > 1 else (None, given[:, 0])
+    )
     rows["terminated"] = sheet.parse("terminated", parse_truth)
 
     mdp = make_mdp(
@@ -114,21 +128,42 @@ def _problem(
         source=str(path),
         locate=sheet.locate,
     )
-    rewards, places = rows["reward"].copy(), replace(sheet, columns={})  # the text can go
+    signals = None if values is None else Signals(names=names, values=values, indexed=mdp)
+    mdp, places = (
+        signals.alone(0) if signals else mdp,
+        replace(sheet, columns={}),
+    )  # the text can go
     return Problem(
         name=path.stem,
         mdp=mdp,
         max_steps=None,
         state_names=[str(name) for name in states.names],
         action_names=[str(name) for name in actions.names],
-        locate_reward=lambda reward: places.locate(int(np.argmax(rewards == reward))),
+        locate_reward=lambda reward: places.locate(int(np.argmax((given == reward).any(axis=1)))),
+        signals=signals,
         play=lambda policy, max_steps, seed: episode_returns(
             mdp, policy, episodes=EVALUATION_EPISODES, max_steps=max_steps, seed=seed
         ),
     )
 
 
-def _start_weights(start: Mapping[str, float], states: _Numbering, where: str) -> Array:
+def check_rewards(sheet: Sheet, names: Sequence[str], given: Array) -> None:
+    """`given` has a column for each of `names`."""
+    for row, column in np.argwhere(~(np.abs(given) <= MAX_REWARD))[:1]:
+        raise InputError(
+            f"{sheet.locate(row)}: the {names[column]} is {given[row, column]:g}; "
+            f"it must be a finite number within ±{MAX_REWARD:g}"
+        )
+
+
+def _indexed(sheet: Sheet, names: Sequence[str], given: Array) -> tuple[Array, Array]:
+    """The distinct rows, and which each is. The first is all zero, for the states that only end."""
+    check_rewards(sheet, names, given)
+    distinct, indices = np.unique(given, axis=0, return_inverse=True)
+    return np.pad(distinct, ((1, 0), (0, 0))), 1 + indices.ravel()
+
+
+def _start_weights(start: Mapping[str, float], states: Numbering, where: str) -> Array:
     weights, largest = np.zeros(states.count), max(start.values())
     for label, weight in start.items():
         state = states.find(label)

@@ -4,7 +4,7 @@ from collections import Counter
 from math import frexp, log2
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rlfabric.models.fixed import Rounding
 from rlfabric.models.mdp import MAX_REWARD
@@ -12,6 +12,7 @@ from rlfabric.models.schedule import MAX_SHIFT, PHASES
 from rlfabric.models.tabular import defaults, schedule
 from rlfabric.models.tabular.config import AGE
 from rlfabric.models.tabular.q_config import MERGE_STEPS
+from rlfabric.models.team.game import MAX_AGENTS
 from rlfabric.spec.document import resolve, to_word
 from rlfabric.spec.external import ExternalKeys
 from rlfabric.spec.lattice import EntropyChoice
@@ -24,6 +25,9 @@ _SOURCES = {
     "table": {"start", "max_steps"},
     "custom": {"options", "max_steps"},
     "external": {"options", "max_steps", "solved_at"},
+    "game": {"agents", "max_steps", "solved_at"},
+    "payoffs": {"solved_at"},
+    "pettingzoo": {"options", "max_steps", "solved_at", "reward_range"},
 }
 
 
@@ -72,16 +76,21 @@ def start_weights(given: Any) -> dict[str, float]:
     return weights
 
 
+def _in_order(ends: tuple[float, float]) -> tuple[float, float]:
+    if not -MAX_REWARD <= ends[0] <= ends[1] <= MAX_REWARD:
+        raise ValueError(f"must have the lowest reward first, within ±{MAX_REWARD:g}")
+    return ends
+
+
+RewardRange = Annotated[tuple[Number, Number], AfterValidator(_in_order)]
+
+
 class External(ExternalKeys):
     states: Annotated[Integer, Field(ge=1)] | None = None
-    reward_range: tuple[Number, Number] = (-1.0, 1.0)
+    reward_range: RewardRange = (-1.0, 1.0)
 
     @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if not -MAX_REWARD <= self.reward_range[0] <= self.reward_range[1] <= MAX_REWARD:
-            raise ValueError(
-                f"`reward_range` must have the lowest reward first, within ±{MAX_REWARD:g}"
-            )
+    def _has_states(self) -> Self:
         if bool(self.states) == bool(self.channels):
             raise ValueError("must have exactly one of `states` and `channels`")
         for channel in self.channels or ():
@@ -99,14 +108,22 @@ class Env(Section):
     external: External | None = None
     max_steps: Annotated[Integer, Field(ge=0, le=AGE.highest)] | None = None
     solved_at: Number | None = None
+    game: Annotated[str, BeforeValidator(to_word)] | None = None
+    agents: Annotated[Integer, Field(ge=2, le=MAX_AGENTS)] | None = None
+    payoffs: Text | None = None
+    pettingzoo: Text | None = None
+    reward_range: RewardRange | None = None
+
+    @property
+    def has_team(self) -> bool:
+        return bool(self.game or self.payoffs or self.pettingzoo)
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         given = [key for key in _SOURCES if getattr(self, key)]
         if len(given) != 1:
-            raise ValueError(
-                "must have exactly one of `gymnasium`, `table`, `custom` and `external`"
-            )
+            *some, last = (f"`{key}`" for key in _SOURCES)
+            raise ValueError(f"must have exactly one of {', '.join(some)} and {last}")
         for key in sorted(self.model_fields_set - _SOURCES[given[0]] - {given[0]}):
             raise ValueError(f"`{key}` does not go with `{given[0]}`; remove it")
         if self.external:
@@ -129,35 +146,43 @@ def within(lowest: int, highest: int) -> Any:
     return Field(ge=lowest, le=highest)
 
 
-class TabularHardware(Hardware):
-    """The keys that every tabular learner has."""
+GammaBits = Annotated[Integer, within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)]
 
+
+class ValueHardware(Hardware):
     value_bits: (
         Annotated[Integer, within(defaults.MIN_VALUE_BITS, defaults.MAX_VALUE_BITS)] | None
     ) = None
     fraction_bits: Annotated[Integer, within(-500, 500)] | None = None
-    entropy: EntropyChoice = None
     allow_saturation: Truth = False
+
+
+class TabularHardware(ValueHardware):
+    """The keys that every tabular learner has."""
+
+    entropy: EntropyChoice = None
     rounding: Annotated[Rounding, BeforeValidator(to_word)] = Rounding.STOCHASTIC
     interleave: Annotated[Integer, within(1, MAX_QUEUE)] | None = None
     lag: Annotated[Integer, within(0, MAX_QUEUE)] | None = None
 
 
 class QHardware(TabularHardware):
-    gamma_bits: (
-        Annotated[Integer, within(defaults.MIN_GAMMA_BITS, defaults.MAX_GAMMA_BITS)] | None
-    ) = None
+    gamma_bits: GammaBits | None = None
     memory: Annotated[Literal["dual-port", "single-port"], BeforeValidator(to_word)] | None = None
     merge_every: Annotated[Integer, within(2, MERGE_STEPS.highest)] | None = None
 
 
-class TabularSpec(Section):
-    """Each learner narrows `agent` and `hardware` to its own keys."""
+class ValueSpec(Section):
+    """Each algorithm narrows `agent` and `hardware` to its own keys."""
 
     env: Env
     agent: Any  # has `algorithm` and `gamma`
-    hardware: TabularHardware
+    hardware: ValueHardware
     train: Train = Train()
+
+
+class TabularSpec(ValueSpec):
+    hardware: TabularHardware
 
 
 class QSpec(TabularSpec):

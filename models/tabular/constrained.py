@@ -1,0 +1,164 @@
+"""Q-learning within a budget: a critic of cost, and a Lagrange multiplier that prices it.
+
+The best policy within a budget is a mixture, so the learner also counts what it did.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from rlfabric.models.arithmetic import saturate
+from rlfabric.models.config import COUNT, State
+from rlfabric.models.fixed import Fixed
+from rlfabric.models.jit import compiled
+from rlfabric.models.layout import Array, Bits, Record, random_values
+from rlfabric.models.model import Model, Trace
+from rlfabric.models.registers import Field
+from rlfabric.models.schedule import PHASES
+from rlfabric.models.tabular.learner import (
+    Moment,
+    QLearner,
+    aim,
+    bind_variation,
+    choose,
+    move,
+    target_for,
+)
+from rlfabric.models.tabular.seam import BoundLearner
+from rlfabric.models.tabular.signals import SignalsConfig
+
+MAX_VALUE_BITS = 31  # so that the largest change of the multiplier fits the model's integers
+PRICE, PRICE_FRACTION = Bits(15), 9  # the top of the multiplier, in a cost's and a value's units
+RATE_SHIFT = Bits(5)
+DISCOUNT = Bits(15)
+UNDISCOUNTED = DISCOUNT.highest  # which marks an episode's first step, since gamma is below 1
+VISITS = Bits(DISCOUNT.width + COUNT.width)
+_DISCOUNT_BITS, _PRICE_BITS = DISCOUNT.width, PRICE.width
+_COUNT_MASK, _VISITS_MASK = COUNT.highest, VISITS.highest
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ConstrainedConfig(SignalsConfig):
+    """`cost` has the width of `value`. The multiplier's rate is a power of two."""
+
+    TABLES: ClassVar[Mapping[str, str]] = {"q": "Values", "q_cost": "Discounted costs"}
+
+    cost: Fixed
+    budget: float
+    multiplier_rate: float
+    turns: int
+
+    @property
+    def guard_bits(self) -> int:
+        """Of the multiplier, below its price."""
+        return self.value.width + 12
+
+    @property
+    def multiplier(self) -> Fixed:
+        """In reward for each unit of cost. It is never below 0, and its sign is not stored."""
+        fraction = PRICE_FRACTION + self.guard_bits + self.value.fraction - self.cost.fraction
+        return Fixed(PRICE.width + self.guard_bits + 1, fraction)
+
+    @property
+    def slowest_rate(self) -> float:
+        return self.multiplier.resolution / self.cost.resolution
+
+    @property
+    def update(self) -> Record:
+        excess = Bits(self.cost.width + 1, signed=True)
+        return {**super().update, "cost_target": self.cost.bits, "excess": excess}
+
+    @property
+    def fractions(self) -> dict[str, int]:
+        costs = dict.fromkeys(("q_cost", "costs", "budget"), self.cost.fraction)
+        return super().fractions | costs | {"multiplier": self.multiplier.fraction}
+
+    def fields(self) -> list[Field]:
+        visits = "Discounted visits in the second half of the schedule, in 2**-15"
+        return [
+            *super().fields(),
+            Field("costs", self.cost.bits, "By `reward_index`", (len(self.signals.values),)),
+            Field("budget", self.cost.bits, "For an episode's expected discounted cost"),
+            Field("multiplier", Bits(self.multiplier.width - 1), "The price of cost"),
+            Field("multiplier_shift", RATE_SHIFT, "It moves by a step's excess, shifted left"),
+            Field("discounts", DISCOUNT, "Gamma to each environment's age", (self.turns,)),
+            Field("visits", VISITS, visits, (self.states, self.actions)),
+            Field("visited_episodes", COUNT, "Episodes begun in that half"),
+        ]
+
+    def settings(self, seed: int, steps: int) -> State:
+        return super().settings(seed, steps) | {
+            "costs": self.cost.encode(self.signals.values[:, 1]),
+            "budget": self.cost.encode(self.budget),
+            "multiplier_shift": round(np.log2(self.multiplier_rate / self.slowest_rate)),
+            "discounts": UNDISCOUNTED,
+        }
+
+    def own_stress(self, rng: np.random.Generator) -> State:
+        """The multiplier meets both its ends, and a short run reaches the second half."""
+        return {
+            "costs": random_values(self.cost.bits, (len(self.signals.values),), rng),
+            "budget": rng.integers(self.cost.bits.lowest, self.cost.bits.highest) // 4,
+            "multiplier_shift": 26,
+            "progress_step": 1 << 37,
+        }
+
+
+class Own(NamedTuple):
+    guard_bits: int
+    q_cost: Array
+    costs: Array
+    discounts: Array
+    visits: Array
+    priced: Array
+
+
+def bind(config: ConstrainedConfig, model: Model, trace: Trace) -> BoundLearner:
+    names = "q_cost", "costs", "discounts", "visits"
+    priced = np.zeros(config.actions, np.int64)
+    own = Own(config.guard_bits, priced=priced, **{name: model.state[name] for name in names})
+    return bind_variation(config, model, trace, _decide, _apply, own=own, queues=(own.discounts,))
+
+
+@compiled
+def _decide(
+    learner: QLearner, now: Moment, transition: np.void, update: np.void
+) -> tuple[int, int]:
+    """Both critics judge the policy that is greedy for Q - multiplier * Q_cost."""
+    own, state = learner.own, transition["next_state"]
+    price = learner.scalars[0]["multiplier"] >> own.guard_bits
+    cost = own.costs[transition["reward_index"]]
+    for action, value in enumerate(learner.q[state]):
+        own.priced[action] = (value << PRICE_FRACTION) - price * own.q_cost[state, action]
+    choice = choose(learner, now, transition, own.priced)
+
+    cost_target = target_for(learner, now, transition, cost, own.q_cost[state, choice.greedy])
+    update["cost_target"] = saturate(cost_target, learner.arithmetic.value_bits)
+    update["excess"] = _account(learner, now, transition, cost)
+    worth = learner.q[state, choice.greedy]
+    return choice.answer, aim(learner, now, transition, transition["reward"], worth, update)
+
+
+@compiled
+def _account(learner: QLearner, now: Moment, transition: np.void, cost: int) -> int:
+    """The step's share of its episode's discounted cost less the budget. It counts the visit."""
+    registers, own, turn = learner.scalars[0], learner.own, now.step % len(learner.own.discounts)
+    discount, entry = own.discounts[turn], (transition["state"], transition["action"])
+    first, ended = discount == UNDISCOUNTED, transition["terminated"] or transition["truncated"]
+    faded = discount * registers["gamma"] >> learner.arithmetic.gamma_bits
+    own.discounts[turn] = UNDISCOUNTED if ended else faded
+    if now.phase >= PHASES // 2:
+        own.visits[entry] = own.visits[entry] + discount & _VISITS_MASK
+        registers["visited_episodes"] = registers["visited_episodes"] + first & _COUNT_MASK
+    return int((discount * cost >> _DISCOUNT_BITS) - first * registers["budget"])
+
+
+@compiled
+def _apply(learner: QLearner, now: Moment, update: np.void) -> int:
+    registers, bits = learner.scalars[0], _PRICE_BITS + learner.own.guard_bits
+    change = saturate(update["excess"] << registers["multiplier_shift"], bits + 1)
+    registers["multiplier"] = min(max(registers["multiplier"] + change, 0), (1 << bits) - 1)
+    move(learner, now, learner.own.q_cost, update, update["cost_target"])
+    return move(learner, now, learner.q, update, update["target"])

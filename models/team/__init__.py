@@ -1,0 +1,1 @@
+"""Independent learners that act in one environment."""

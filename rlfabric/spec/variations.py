@@ -1,0 +1,92 @@
+"""The keys of the variations on Q-learning, and of value iteration."""
+
+from math import frexp
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from rlfabric.models import value_iteration
+from rlfabric.models.mdp import MAX_ACTIONS, MAX_OUTCOMES, MAX_STATES
+from rlfabric.models.tabular import constrained, defaults
+from rlfabric.models.tabular.hysteretic import DOWN_SHIFT
+from rlfabric.spec.document import to_word
+from rlfabric.spec.schema import Integer, Number, PowerOfTwo, Section, to_number
+from rlfabric.spec.tabular import (
+    GammaBits,
+    QAgent,
+    QHardware,
+    QSpec,
+    ValueHardware,
+    ValueSpec,
+    within,
+)
+
+
+def _power(value: Any) -> float:
+    if frexp(number := to_number(value))[0] != 0.5:
+        raise ValueError("is not a power of two; choose one such as 1/2 or 1/1024")
+    return number
+
+
+def _has_weight(weights: list[float]) -> list[float]:
+    if not any(weights):
+        raise ValueError("must give some objective a weight above zero")
+    return weights
+
+
+Power = Annotated[float, BeforeValidator(_power)]
+Weights = Annotated[list[Annotated[Number, Field(ge=0, le=1e100)]], AfterValidator(_has_weight)]
+
+
+class HystereticAgent(QAgent):
+    n_steps: Annotated[Integer, within(1, 256)] = 16
+    down_rate: Annotated[Power, Field(ge=2**-DOWN_SHIFT.highest, le=1)] = 0.5
+
+
+class HystereticSpec(QSpec):
+    agent: HystereticAgent
+
+
+class ConstrainedAgent(QAgent):
+    budget: Number
+    multiplier_rate: Power | None = None
+
+
+class ConstrainedHardware(QHardware):
+    value_bits: Annotated[Integer, within(8, constrained.MAX_VALUE_BITS)] | None = None
+
+
+class ConstrainedSpec(QSpec):
+    agent: ConstrainedAgent
+    hardware: ConstrainedHardware = ConstrainedHardware()
+
+
+class ObjectivesAgent(QAgent):
+    preferences: Annotated[list[Weights], Field(min_length=1, max_length=1024)] | None = None
+    rounds: Annotated[Integer, within(1, 1024)] = 32
+    reference_point: list[Number] | None = None
+
+
+class ObjectivesSpec(QSpec):
+    agent: ObjectivesAgent
+
+
+class PlannerAgent(Section):
+    algorithm: Annotated[str, BeforeValidator(to_word)]
+    gamma: Annotated[Number, Field(ge=0, lt=1)] = 0.99
+    tolerance: Annotated[Number, Field(ge=0)] | None = None
+
+
+class PlannerHardware(ValueHardware):
+    value_bits: (
+        Annotated[Integer, within(defaults.MIN_VALUE_BITS, value_iteration.MAX_VALUE_BITS)] | None
+    ) = None
+    gamma_bits: GammaBits | None = None
+    states: Annotated[PowerOfTwo, within(2, MAX_STATES)] | None = None
+    actions: Annotated[PowerOfTwo, within(2, MAX_ACTIONS)] | None = None
+    outcomes: Annotated[PowerOfTwo, within(2, 2 * MAX_OUTCOMES)] | None = None
+
+
+class PlannerSpec(ValueSpec):
+    agent: PlannerAgent
+    hardware: PlannerHardware = PlannerHardware()
