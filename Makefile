@@ -4,21 +4,28 @@ BOARD ?= icebreaker
 
 BIN := .venv/bin
 READY := .venv/ready
+PEERS := .venv/peers
+INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 # Recipes read these from the environment, so that the shell never parses a user's file name.
 override SPEC := $(value SPEC)
 export SPEC BOARD
 
-.PHONY: demo test test-slow sim bitstream bandit lint bench results tables constraints clean
+.PHONY: demo test peers test-slow test-thorough sim bitstream bandit lint bench results tables constraints clean
 
 demo: $(READY)
 	$(BIN)/rlfabric run "$$SPEC" --board "$$BOARD"
 
 test: $(READY)
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow and not thorough'
 
-test-slow: $(READY)
-	$(PYTEST) -m slow
+peers: $(PEERS)
+
+test-slow: $(PEERS)
+	$(PYTEST) -m 'slow and not thorough'
+
+test-thorough: $(PEERS)
+	$(PYTEST) -m thorough
 
 sim: $(READY)
 	$(PYTEST) -m 'verilator or icarus'
@@ -36,8 +43,9 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-cache
 
 # Threads that scoring leaves spinning would count as the CPU time of the next run.
-bench: $(READY)
+bench: $(PEERS)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.speed
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.deep_speed
 
 results: $(READY)
 	$(BIN)/python -m benchmarks.learning
@@ -45,6 +53,8 @@ results: $(READY)
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.full_chip
 	$(BIN)/python -m benchmarks.actor_critics
+	$(BIN)/python -m benchmarks.deep
+	$(BIN)/python -m benchmarks.families
 	$(BIN)/python -m benchmarks.bandits
 	$(BIN)/python -m benchmarks.lattices
 	$(BIN)/python -m benchmarks.netlists
@@ -66,5 +76,9 @@ clean:
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rlfabric needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) '.[dev]'
+	touch $@
+
+$(PEERS): $(READY)
+	$(INSTALL) '.[dev,peers]'
 	touch $@

@@ -35,6 +35,7 @@ BANDITS = (
     ("icebreaker", 16, {}),
 )
 DEEP = "cartpole-ppo", "cartpole-dqn"
+FAMILIES = "frozen-lake-planning", "casino", "switch-riddle", "hazard-grid", "deep-sea-treasure"
 CREDIT_LANES = 20
 EXPORTS = "FrozenLake8x8-v1", "Taxi-v4", "bandit", "cartpole-a2c"
 ICS = "FrozenLake8x8-v1", "bandit"
@@ -52,6 +53,11 @@ def merged(out: str) -> None:
 def actor_critics(out: str) -> None:
     for spec, board in ACTOR_CRITICS:
         rlfabric.run(spec, board=board, out=out)
+
+
+def families(out: str) -> None:
+    for spec in FAMILIES:
+        rlfabric.run(spec, board="ulx3s-85f", out=out)
 
 
 def deep(out: str) -> None:
@@ -89,7 +95,7 @@ def keep(name: str, out: str) -> None:
 
 
 def main() -> None:
-    makers = tabular, merged, actor_critics, deep, credit, bandits, exports, ics
+    makers = tabular, merged, families, actor_critics, deep, credit, bandits, exports, ics
     sets = {each.__name__: each for each in makers}
     for name in sys.argv[1:] or sets:
         with tempfile.TemporaryDirectory() as out:

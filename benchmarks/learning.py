@@ -1,6 +1,5 @@
 """The gap of the default settings over several seeds."""
 
-import csv
 import os
 import tempfile
 from pathlib import Path
@@ -10,8 +9,7 @@ import numpy as np
 
 import rlfabric
 from benchmarks.page import markdown, publish
-from benchmarks.problems import GENERATED, GYMNASIUM
-from rlfabric.spec.table import COLUMNS
+from benchmarks.problems import environments
 
 SEEDS = 5
 
@@ -39,11 +37,7 @@ def row(name: str, env: dict[str, Any], folder: Path) -> list[str]:
 def main() -> None:
     os.environ["RLFABRIC_QUIET"] = "1"
     with tempfile.TemporaryDirectory() as name:
-        folder, envs = Path(name), dict(GYMNASIUM)
-        for number, (title, rows) in enumerate(GENERATED.items()):
-            envs[title] = {"table": str(folder / f"{number}.csv")}
-            with Path(envs[title]["table"]).open("w", newline="") as file:
-                csv.writer(file).writerows([COLUMNS, *rows])
+        envs = environments(folder := Path(name))
         table = [row(title, env, folder) for title, env in envs.items()]
     header = "Problem", "Value bits", "Median gap", "Worst gap", "Return", "SARSA, median gap"
     publish("learning", markdown(header, table))

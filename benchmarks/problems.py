@@ -1,8 +1,13 @@
 """Generated MDPs that strain the defaults in ways that Gymnasium's do not."""
 
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+
+from rlfabric.ground.files import write_csv
+from rlfabric.spec.table import COLUMNS
 
 Row = tuple[int, int, int, float, float, bool]
 Reward = Callable[[np.random.Generator, int], float]
@@ -74,3 +79,11 @@ GENERATED = {
     "Slippery 25x25 grid, goal only": grid_rows(25, step=0, goal=1, pit=0),
     "Slippery 12x12 grid, pits of -1000": grid_rows(12, step=-1, goal=1000, pit=-1000),
 }
+
+
+def environments(folder: Path) -> dict[str, dict[str, Any]]:
+    """The `env` of each problem here. The generated ones are written to `folder`."""
+    envs: dict[str, dict[str, Any]] = dict(GYMNASIUM)
+    for number, (title, rows) in enumerate(GENERATED.items()):
+        envs[title] = {"table": str(write_csv(folder / f"{number}.csv", COLUMNS, rows))}
+    return envs

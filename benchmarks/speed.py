@@ -192,10 +192,14 @@ def _scaled(value: float, units: dict[str, float]) -> str:
     return f"{value / units[name]:.3g} {name}"
 
 
+def rate_text(rate: float) -> str:
+    return _scaled(rate, {"G": 1e9, "M": 1e6, "k": 1e3})
+
+
 def cells(problem: str, speed: Speed, core: Speed) -> list[str]:
     return [
         f"{problem}: {speed.name}",
-        _scaled(speed.rate, {"G": 1e9, "M": 1e6, "k": 1e3}),
+        rate_text(speed.rate),
         np.format_float_positional(float(f"{speed.rate / core.rate:.2g}"), trim="-"),
         f"{speed.steps:,}" if speed.steps else "not reached",
         _scaled(speed.seconds, {"s": 1, "ms": 1e-3, "µs": 1e-6}) if speed.seconds else "",

@@ -75,6 +75,9 @@ TABLES: dict[str, Callable[[], str]] = {
     "published": rivals,
     "lane builds": lanes,
     "actor-critic builds": partial(builds, "actor_critics", f"{_LEARNER},multiplier_utilisation"),
+    "deep builds": partial(builds, "deep", f"{_LEARNER},multiplier_utilisation"),
+    "credit builds": partial(builds, "credit", _LANES),
+    "family builds": partial(builds, "families", _LEARNER),
     "lattice builds": partial(
         builds, "lattices", "channels,lut4,ff,bram,fmax_mhz,clock_mhz,samples_per_second"
     ),

@@ -13,13 +13,12 @@ CONTROL_EXAMPLES = {
 }
 
 
-def slow_but(names, *quick):
-    """One process takes all the slow tests of an example, and compiles its model once."""
+def in_tiers(names, *, quick=(), slow=()):
+    """The rest are thorough. One process takes an example's tests, and compiles its model once."""
+    tiers = {name: pytest.mark.slow if name in slow else pytest.mark.thorough for name in names}
     return [
-        name
-        if name in quick
-        else pytest.param(name, marks=[pytest.mark.slow, pytest.mark.xdist_group(name)])
-        for name in names
+        name if name in quick else pytest.param(name, marks=[tier, pytest.mark.xdist_group(name)])
+        for name, tier in tiers.items()
     ]
 
 
@@ -45,3 +44,13 @@ def observing(observations, actions, **settings):
     env = {"external": {"observations": observations, "actions": actions}}
     settings = {key.replace("__", "."): value for key, value in settings.items()}
     return rlfabric.load({"env": env}, settings={"agent.algorithm": "a2c"} | settings)
+
+
+def menu(folder, header="Reward A;reward2;Taste reward"):
+    """The last dish is on a concave part of the front."""
+    dishes = "9;0;0", "0;9;0", "0;0;9", "4;4;4", "1;1;1", "4,2;4,2;0"
+    rows = [f"s;{number};end;1;yes;{dish}" for number, dish in enumerate(dishes)]
+    columns = f"state;action;next_state;probability;terminated;{header}"
+    (folder / "menu.csv").write_text("\n".join([columns, *rows]))
+    agent = {"algorithm": "multi-objective"}
+    return {"env": {"table": str(folder / "menu.csv")}, "agent": agent, "train": {"steps": 20_000}}

@@ -34,7 +34,10 @@ def test_links(page):
 def test_every_spec_key_and_register_is_documented(name):
     design, text = rlfabric.load(name), "".join(page.read_text() for page in PAGES)
     keys = [key for section in design.spec.values() for key in section]
-    names = [re.sub(r"\d+$", "0", name) for name in design.config.registers.fields]
+    names = [
+        re.sub(r"\d+$", "0", re.sub(r"_agent\d$", "", name))
+        for name in design.config.registers.fields
+    ]
     assert [key for key in [*keys, *names] if f"`{key}`" not in text] == []
 
 

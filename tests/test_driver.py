@@ -6,12 +6,12 @@ from rlfabric import Driver, InputError
 from rlfabric.commands.stepping import run_unobserved
 from rlfabric.sim.compiled import CompiledCore
 from rlfabric.spec.locate import examples
-from tests.problems import CONTROL_EXAMPLES, load_table, slow_but
+from tests.problems import CONTROL_EXAMPLES, in_tiers, load_table
 
 
 @pytest.mark.verilator
 @pytest.mark.parametrize(
-    "name", slow_but(sorted({*examples()} - {*CONTROL_EXAMPLES}), "frozen-lake")
+    "name", in_tiers(sorted({*examples()} - {*CONTROL_EXAMPLES}), quick=["frozen-lake"])
 )
 def test_model_and_verilator_agree_on_every_bit_after_a_million_steps(name):
     design = rlfabric.load(name, settings={"train.steps": 10**6})
@@ -24,7 +24,7 @@ def test_model_and_verilator_agree_on_every_bit_after_a_million_steps(name):
 
 
 @pytest.mark.verilator
-@pytest.mark.parametrize("name", slow_but(CONTROL_EXAMPLES))
+@pytest.mark.parametrize("name", in_tiers(CONTROL_EXAMPLES, slow=["cartpole-tiles"]))
 def test_a_whole_run_in_verilator_learns_the_task_and_equals_the_model(name, tmp_path):
     design = rlfabric.load(name, settings={"train.steps": 1 << 18})
     result = rlfabric.train(design, out=tmp_path)

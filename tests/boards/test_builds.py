@@ -150,13 +150,13 @@ def test_too_many_multipliers_are_refused_before_training(tmp_path, own_cache, n
     assert not own_cache.exists()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_netlist_that_does_not_fit_is_refused_before_placement(tmp_path):
     with pytest.raises(CheckError, match=r"3\d block RAMs \(bram\) and there are 30, so \d too"):
         rlfabric.build(external(1900, 2), out=tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 def test_a_netlist_with_a_sign_bit_on_several_cut_wires_equals_its_model():
     """Counting toggles fails unless the netlist ends in its model's state."""

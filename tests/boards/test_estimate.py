@@ -104,7 +104,7 @@ def test_a_design_falls_back_only_where_it_must_and_may(monkeypatch):
     assert bits("icebreaker", {"hardware.value_bits": 14}) == 14
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_build_gives_up_lanes_that_do_not_fit_after_all(costs, tmp_path, monkeypatch):
     def cramped(core, board, **options):
@@ -124,7 +124,7 @@ def test_a_build_gives_up_lanes_that_do_not_fit_after_all(costs, tmp_path, monke
         rlfabric.build("generator", settings={"hardware.lanes": 2}, out=tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_trial_and_its_boot_rom_add_up_to_the_routed_design():
     design, board = rlfabric.load("generator"), BOARDS["icebreaker"]

@@ -63,7 +63,7 @@ def test_a_missing_lane_is_named():
 @pytest.mark.parametrize(
     ("board", "gate_ps"), [("icebreaker", (800, 1300)), ("ulx3s-85f", (100, 300))]
 )
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_routed_lattice_closes_timing_and_gives_its_delays(board, gate_ps, tmp_path):
     design = rlfabric.load({"lattice": {"channels": 48, "tile_nodes": 24, "capture_depth": 64}})
     lattice, target = design.config.lattice, BOARDS[board]

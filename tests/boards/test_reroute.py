@@ -62,7 +62,7 @@ def test_the_faster_route_is_kept(first, second, kept, tmp_path, own_cache, monk
     assert (fmax, folder == tmp_path) == (kept, kept == first)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_real_route_gets_faster_and_keeps_its_placement_and_ties(tmp_path):
     core = rlfabric.load(guard.SPEC).core(physical=True)

@@ -44,7 +44,8 @@ def saved(tmp_path_factory):
         "lattice",
         pytest.param(sides(), id="host", marks=pytest.mark.xdist_group("a2c")),
         pytest.param(
-            "cartpole-tiles", marks=[pytest.mark.slow, pytest.mark.xdist_group("cartpole-tiles")]
+            "cartpole-tiles",
+            marks=[pytest.mark.thorough, pytest.mark.xdist_group("cartpole-tiles")],
         ),
     ],
 )
@@ -58,7 +59,7 @@ def test_stops_change_nothing(spec, tmp_path):
 
 @pytest.mark.verilator
 @pytest.mark.xdist_group("link")
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_run_goes_through_every_back_end(tmp_path):
     run, saved = {"spec": "FrozenLake-v1", "steps": 50_000}, tmp_path / "run.npz"
     first = train(tmp_path, **run, backend="verilator", stop_at=10_001, checkpoint=saved)

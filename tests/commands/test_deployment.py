@@ -21,13 +21,19 @@ def saved(tmp_path_factory):
     return checkpoint_of(design, tmp_path_factory.mktemp("trained"))
 
 
-@pytest.mark.slow
 @pytest.mark.verilator
 @pytest.mark.parametrize(
     "algorithm",
     [
-        pytest.param(name, marks=pytest.mark.xdist_group(f"plant {name}"))
-        for name in ("q-learning", "actor-critic", "tile-actor-critic", "a2c")
+        pytest.param(name, marks=[tier, pytest.mark.xdist_group(f"plant {name}")])
+        for name, tier in (
+            ("q-learning", pytest.mark.slow),
+            *(
+                (name, pytest.mark.thorough)
+                for name in ("actor-critic", "tile-actor-critic", "a2c")
+            ),
+            ("dqn", pytest.mark.thorough),
+        )
     ],
 )
 def test_inference_alone_takes_the_trained_designs_actions(algorithm, tmp_path):

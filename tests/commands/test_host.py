@@ -153,7 +153,7 @@ def test_a_setting_finds_weights_in_the_current_folder(trained, tmp_path, monkey
     assert design.spec["agent"]["weights"] == trained["files"]["weights"]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 def test_gateware_of_any_parallelism_has_the_models_bits(trained, tmp_path):
     def run(backend, units):

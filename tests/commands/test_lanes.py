@@ -55,7 +55,7 @@ def test_quantiles_rank_a_lane_that_never_gets_there_last():
     assert quantiles([None, None]) is None
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_reference_has_its_lanes_settings(tmp_path):
     settings = {"agent.algorithm": "actor-critic", "study.agent.gamma": [0.25, 0.75]}
     design = rlfabric.load(write_table(tmp_path, ROWS), settings=settings | {"train.steps": 20_000})
@@ -66,7 +66,7 @@ def test_a_reference_has_its_lanes_settings(tmp_path):
         assert report.finish(lane, read)["reference"]["mean_return"] == best_return
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 @pytest.mark.xdist_group("machine-repair")
 class TestInVerilator:

@@ -86,7 +86,7 @@ def test_q_learning_as_an_own_rule_has_the_same_bits(folder):
     assert drivers[0].state_sha256() == drivers[1].state_sha256()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 def test_verify_finds_a_slip_between_the_halves(folder):
     slipped = own_rule(folder, RULE.replace('pipe["best"]', 'pipe["best"] - (pipe["chosen"] == 2)'))
@@ -173,7 +173,7 @@ def test_an_own_environment_is_learnt_and_scored_exactly(folder, tmp_path):
     assert result["q"][0] == pytest.approx([(1 + 3 / 2 + 3 / 4) / 16, 3 / 16 * 1.75], abs=0.01)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 def test_a_long_datapath_works_with_merged_lanes(folder):
     settings = {"hardware.lanes": 2, "hardware.merge_every": 50}

@@ -8,21 +8,27 @@ from rlfabric import InputError
 from tests.plants import ACTIONS, AGENTS, THERMOSTAT, plant_design, readings
 from tests.problems import external
 
-_DEEP = {"ppo", "dqn"}  # whose models take long to compile
-EACH = [
-    pytest.param(
-        name,
-        marks=[pytest.mark.xdist_group(f"plant {name}"), *[pytest.mark.thorough] * (name in _DEEP)],
-    )
-    for name in AGENTS
-]
-DATAPATHS = [each for each in EACH if each.values != ("sarsa",)]
-SLOW = [pytest.param(*each.values, marks=[*each.marks, pytest.mark.slow]) for each in DATAPATHS]
+
+def each(names, *marks, thorough):
+    return [
+        pytest.param(
+            name,
+            marks=[
+                pytest.mark.xdist_group(f"plant {name}"),
+                *([pytest.mark.thorough] if name in thorough else marks),
+            ],
+        )
+        for name in names
+    ]
 
 
-@pytest.mark.slow
+NETWORKS, NAMES = {"a2c", "ppo", "dqn"}, [name for name in AGENTS if name != "sarsa"]
+DATAPATHS = each(NAMES, thorough=NETWORKS)  # whose models take long to compile
+SLOW = each(NAMES, pytest.mark.slow, thorough=NETWORKS)
+
+
 @pytest.mark.verilator
-@pytest.mark.parametrize("algorithm", DATAPATHS)
+@pytest.mark.parametrize("algorithm", each(NAMES, pytest.mark.slow, thorough=NAMES[1:]))
 def test_a_million_random_masks_are_obeyed(algorithm):
     design, rng = plant_design(algorithm), np.random.default_rng(1)
     inputs = design.config.stimulus(10**6, rng)
@@ -34,7 +40,7 @@ def test_a_million_random_masks_are_obeyed(algorithm):
     assert (rlfabric.Driver(design).exchange(inputs[:20_000])["action"] == actions[:20_000]).all()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 @pytest.mark.parametrize(
     ("algorithm", "settings", "keys"),

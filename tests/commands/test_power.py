@@ -20,7 +20,7 @@ from rlfabric.sim.netlist import signal_of
 from rlfabric.survey.database import Database
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_run_estimates_power_and_a_users_coefficients_change_it(tmp_path, monkeypatch):
     built = rlfabric.run("generator", out=tmp_path)["build"]
@@ -50,7 +50,7 @@ def test_run_estimates_power_and_a_users_coefficients_change_it(tmp_path, monkey
         rlfabric.build("generator", power=True, out=tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_failed_estimate_does_not_lose_the_build(tmp_path, monkeypatch):
     def fail(*_):
@@ -68,7 +68,7 @@ def test_a_failed_estimate_does_not_lose_the_build(tmp_path, monkeypatch):
     ] * 2
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_netlist_that_differs_from_its_model_leaves_no_bitstream(tmp_path, monkeypatch):
     def differ(*_):
@@ -81,7 +81,7 @@ def test_a_netlist_that_differs_from_its_model_leaves_no_bitstream(tmp_path, mon
     assert not [r for r in Database.within(tmp_path).records() if "lut" in r.figures]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_the_netlist_toggles_as_the_model_does_and_is_held_to_its_steps(monkeypatch):
     design, board = rlfabric.load("generator"), BOARDS["icebreaker"]
@@ -119,7 +119,7 @@ def test_the_netlist_toggles_as_the_model_does_and_is_held_to_its_steps(monkeypa
         count()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("lattice builds")
 def test_a_lattices_toggles_come_from_its_routed_delays(tmp_path):
     spec = {"lattice": {"channels": 48, "tile_nodes": 24, "capture_depth": 64}}

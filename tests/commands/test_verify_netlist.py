@@ -31,7 +31,7 @@ def verify_instead(built, design, monkeypatch):
     rlfabric.verify(design, netlist=True, steps=STEPS)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_routed_design_has_the_models_bits(design, monkeypatch):
     monkeypatch.setattr(type(design.config), "stresses", lambda *_: {"other": {"generator": 5}})
     result = rlfabric.verify(design, netlist=True, steps=STEPS)
@@ -41,7 +41,7 @@ def test_the_routed_design_has_the_models_bits(design, monkeypatch):
     assert "routed netlist for icebreaker" in summary(result)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_wrong_lut_is_caught_and_its_field_named(built, design, monkeypatch):
     cells = sorted(built.netlist.cells.items())
     named = (cell["parameters"] for name, cell in cells if "generator__read_data" in name)
@@ -53,13 +53,13 @@ def test_a_wrong_lut_is_caught_and_its_field_named(built, design, monkeypatch):
         verify_instead(built, design, monkeypatch)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_wrong_baud_rate_is_caught(built, design, monkeypatch):
     with pytest.raises(CheckError, match="does not answer on its serial line"):
         verify_instead(replace(built, baud=round(0.9 * built.baud)), design, monkeypatch)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_request_that_takes_too_long_is_a_fault(built, design, monkeypatch):
     def impatient(netlist, **given):
         return NetlistPins(netlist, **given | {"patience": 9})

@@ -59,15 +59,15 @@ def slowest_responses(design):
     [
         lambda: plant_design("q-learning"),
         pytest.param(
-            lambda: plant_design("actor-critic", {"hardware.lag": 4}), marks=pytest.mark.slow
+            lambda: plant_design("actor-critic", {"hardware.lag": 4}), marks=pytest.mark.thorough
         ),
-        pytest.param(lambda: plant_design("tile-actor-critic"), marks=pytest.mark.slow),
+        pytest.param(lambda: plant_design("tile-actor-critic"), marks=pytest.mark.thorough),
         pytest.param(
-            lambda: plant_design("a2c", {"agent.hidden": 2}, actions=2), marks=pytest.mark.slow
+            lambda: plant_design("a2c", {"agent.hidden": 2}, actions=2), marks=pytest.mark.thorough
         ),
         pytest.param(
             lambda: rlfabric.load("bandit-external", settings={"env.bandit.arms": 4}),
-            marks=pytest.mark.slow,
+            marks=pytest.mark.thorough,
         ),
         pytest.param(
             lambda: plant_design("dqn", {"agent.hidden": 2, "agent.target_every": 2}, actions=2),

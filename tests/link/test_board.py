@@ -122,7 +122,7 @@ def test_a_wrong_port_is_named(arguments, message, tmp_path):
         rlfabric.train(SPEC, out=tmp_path, **arguments)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_bandit_experiment(tmp_path):
     spec = {"env": {"bandit": {"arms": 4}}}
     study = {"runs": 10, "plays": 200, "out": tmp_path}
@@ -132,7 +132,7 @@ def test_the_bandit_experiment(tmp_path):
     assert curves == Path(rlfabric.bandit(spec, **study)["files"]["curves_csv"]).read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_stream_waits_for_its_lattice_and_a_failed_one_is_named():
     design = rlfabric.load("external", settings={"hardware.entropy.correction": "xor"})
     inputs, model = design.config.stimulus(40, np.random.default_rng(0)), Driver(design, "model")

@@ -18,7 +18,7 @@ from rlfabric.hdl.uart import FASTEST_RATE, TICKS_PER_BIT, Uart
 from rlfabric.sim.cells import LIBRARIES
 from rlfabric.sim.netlist import Netlist, NetlistPins
 
-pytestmark = [pytest.mark.slow, pytest.mark.verilator, pytest.mark.xdist_group("builds")]
+pytestmark = [pytest.mark.thorough, pytest.mark.verilator, pytest.mark.xdist_group("builds")]
 
 RAM_SHAPES = (2, 8192), (9, 2048), (18, 1024), (36, 512)  # each fills one block
 BYTES, CYCLES_PER_BYTE = 30, 10 * TICKS_PER_BIT

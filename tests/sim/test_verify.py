@@ -14,9 +14,13 @@ from rlfabric.models.fixed import Rounding
 from rlfabric.models.tabular.kernels import ClosedLoopModel
 from rlfabric.sim.cocotb_runner import build_bench, run_cocotb
 from rlfabric.spec.locate import examples
-from tests.problems import CONTROL_EXAMPLES, external, load_table, slow_but
+from tests.problems import CONTROL_EXAMPLES, external, in_tiers, load_table
 
 pytestmark = pytest.mark.verilator
+DATAPATHS = (
+    *("casino", "deep-sea-treasure", "frozen-lake-actor-critic", "frozen-lake-merged"),
+    *("frozen-lake-planning", "hazard-grid", "switch-riddle"),
+)
 
 
 def passes(design, steps=600):
@@ -25,14 +29,16 @@ def passes(design, steps=600):
     return result["mismatches"] == 0
 
 
-@pytest.mark.parametrize("name", slow_but(examples(), "frozen-lake", "external", "bandit"))
+@pytest.mark.parametrize(
+    "name", in_tiers(examples(), quick=["frozen-lake", "external", "bandit"], slow=DATAPATHS)
+)
 def test_examples(name):
     # Nearly all the time would go to loading thousands of tiles through cocotb.
     settings = {"agent.bins": 3} if name.endswith("tiles") else {}
     assert passes(rlfabric.load(name, settings=settings), 200 if name in CONTROL_EXAMPLES else 600)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("shape", "settings"),
     [
@@ -58,7 +64,7 @@ def test_awkward_shapes_on_chip(tmp_path, shape, settings):
         ((5, 1), {"hardware__memory": "single-port"}),
     ],
 )
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_awkward_shapes_on_a_stream(shape, settings):
     assert passes(external(*shape, **settings))
 

@@ -70,7 +70,7 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_two_workers_that_share_no_files_with_the_sweep(rig, home, tmp_path):
     workers, out = {name: rig.worker(name) for name in ("one", "two")}, tmp_path / "out"
@@ -107,7 +107,7 @@ def test_two_workers_that_share_no_files_with_the_sweep(rig, home, tmp_path):
     assert [path for path in kept if bytes(rig.folder) in path.read_bytes()] == []
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_cluster_that_cannot_do_the_work_is_refused(rig, tmp_path, monkeypatch):
     def sweep():
         rlfabric.sweep("generator", build=False, scheduler=rig.address, out=tmp_path / "out")

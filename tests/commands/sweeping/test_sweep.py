@@ -167,7 +167,7 @@ def test_a_sweep_trains_as_train_does_and_a_wider_one_does_only_the_rest(tmp_pat
     assert "Steps: 3 run and 3 reused" in sweep("8..16:8")
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_killed_sweep_leaves_no_process_and_a_rerun_does_what_is_left(tmp_path):
     cues, faults = tmp_path / "cues", "env.options.fault"
     spec = plant_spec(tmp_path, cues, "die", "wait")
@@ -190,7 +190,7 @@ def test_a_killed_sweep_leaves_no_process_and_a_rerun_does_what_is_left(tmp_path
     assert [point["figures"]["gap"] for point in result["points"]] == [0, 0, 0]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_builds_are_recorded_once_and_one_that_does_not_fit_says_so(tmp_path):
     def sweep(**options):

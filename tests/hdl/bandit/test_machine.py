@@ -10,7 +10,7 @@ def load(arms, **hardware):
 
 
 @pytest.mark.verilator
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_decision_every_clock_with_a_lattice():
     design = load(19, arms_per_clock=19, reward_delay=23, checkpoints=5, entropy="lattice")
     assert design.core().interval == 1

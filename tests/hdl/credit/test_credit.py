@@ -17,7 +17,7 @@ def engine(name, **hardware):
     [
         ("v-trace", {"scan_width": 4, "interleave": 3, "value_bits": 12}),
         *(
-            pytest.param(*case, marks=pytest.mark.slow)
+            pytest.param(*case, marks=pytest.mark.thorough)
             for case in [
                 ("retrace", {"interleave": 6, "value_bits": 32}),
                 ("td-lambda", {"scan_width": 2, "stored_beats": 32, "lanes": 2}),
@@ -31,7 +31,7 @@ def test_awkward_shapes(name, hardware):
     assert (result["mismatches"], result["transactions"] >= 1200) == (0, True)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("spec", ["gae", "gae-on-chip"])
 def test_the_call_gives_the_same_bits_in_verilator(spec):
     arrays = trajectories("gae", (11, 150))

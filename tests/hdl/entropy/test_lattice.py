@@ -109,7 +109,7 @@ def test_a_restart_frees_the_windows_tiles_at_one_sample_whenever_it_comes(monke
         {"channels": 70, "capture_channels": 256, "stand_in": {"replay": "trace.npy"}},
     ],
 )
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_awkward_lattices_match_their_models(keys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("trace.npy", np.random.default_rng(0).integers(2, size=(37, 70)))
@@ -119,7 +119,7 @@ def test_awkward_lattices_match_their_models(keys, tmp_path, monkeypatch):
 
 
 @pytest.mark.verilator
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_learner_on_a_corrected_lattice_matches_its_model():
     result = rlfabric.verify("external", steps=300, settings={"hardware.entropy.correction": "xor"})
     assert result["transactions"] >= 900

@@ -25,12 +25,12 @@ def agent(algorithm, shape, hidden, **settings):
     [
         pytest.param("a2c", (3, 3), NO_LAG, marks=pytest.mark.xdist_group("a2c")),
         pytest.param(
-            "reinforce", (3, 3), NO_LAG, marks=[pytest.mark.slow, pytest.mark.xdist_group("ppo")]
+            "dqn", (3, 3), NO_LAG, marks=[pytest.mark.slow, pytest.mark.xdist_group("dqn")]
         ),
-        *(
-            pytest.param(name, (3, 3), NO_LAG, marks=pytest.mark.thorough)
-            for name in ("ppo", "dqn")
+        pytest.param(
+            "ppo", (3, 3), NO_LAG, marks=[pytest.mark.slow, pytest.mark.xdist_group("ppo")]
         ),
+        pytest.param("reinforce", (3, 3), NO_LAG, marks=pytest.mark.thorough),
         *(pytest.param(name, (1, 1), NARROW, marks=pytest.mark.thorough) for name in KEYS),
     ],
 )

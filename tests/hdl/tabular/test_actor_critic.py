@@ -7,7 +7,7 @@ from benchmarks.problems import random_rows
 from rlfabric import Driver
 from tests.problems import external, load_table
 
-pytestmark = [pytest.mark.slow, pytest.mark.verilator]
+pytestmark = [pytest.mark.thorough, pytest.mark.verilator]
 
 AGENT = {"algorithm": "actor-critic"}
 

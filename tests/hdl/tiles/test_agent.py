@@ -15,7 +15,7 @@ def load(observations, actions, agent, hardware):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 @pytest.mark.parametrize(
     "shape",

@@ -96,7 +96,10 @@ def test_reinforce_ascends_returns_less_the_groups_mean(group):
 
 @pytest.mark.parametrize(
     ("algorithm", "own"),
-    [("ppo", {}), pytest.param("reinforce", {"agent__baseline_group": 2}, marks=pytest.mark.slow)],
+    [
+        pytest.param("ppo", {}, marks=pytest.mark.slow),
+        pytest.param("reinforce", {"agent__baseline_group": 2}, marks=pytest.mark.thorough),
+    ],
 )
 def test_the_integer_model_follows_the_reference(algorithm, own):
     """Greedy actions spare them the same draws, and a low rate the same order."""
