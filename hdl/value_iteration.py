@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal
 
 from rlfabric.hdl.arithmetic import rounded, saturate
 from rlfabric.hdl.counter import Counter
-from rlfabric.hdl.kernel import Kernel
+from rlfabric.hdl.kernel import Kernel, Stored
 from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import MultiplyAdd
 from rlfabric.hdl.storage import Buffer, Register, Table
@@ -32,10 +32,10 @@ class PlannerKernel(Kernel):
         self._registers = {name: Register(field) for name, field in fields.items()}
         self._target = Target(config)
         self._weighing = MultiplyAdd(a_width=config.value.width, b_width=CHANCE.width)
-        tables = self._outcomes, self._plan, self._estimates
+        tables: list[Stored] = [self._outcomes, self._plan, self._estimates]
         latency = 2 * _FETCH_LATENCY + self._target.latency + self._weighing.latency + _CONCLUDING
         assert latency <= SETTLING
-        stored = [*tables, self._saturations, *self._registers.values()]
+        stored: list[Stored] = [*tables, self._saturations, *self._registers.values()]
         super().__init__(config, stored=stored, latency=latency)
 
     def elaborate(self, platform: object) -> Module:

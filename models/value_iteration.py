@@ -132,15 +132,15 @@ class PlannerConfig(Config):
 
     def stresses(self, rng: np.random.Generator) -> dict[str, State]:
         """Short sweeps of any outcomes at all, with a tolerance that they miss or meet."""
+        outcomes = random_values(self.outcome, (self.outcomes,), rng)
+        outcomes["ends_state"][self.states - 1 :] = 0  # a state is backed up once in a sweep
         anything = {
-            "outcomes": random_values(self.outcome, (self.outcomes,), rng),
+            "outcomes": outcomes,
             "estimates": random_values(self.value.bits, (self.states, 2), rng),
             "length": min(self.outcomes, 19),
             "gamma": (1 << self.gamma_bits) - 1,
             "tolerance": 0,
         }
-        # A state is backed up once in a sweep.
-        anything["outcomes"]["ends_state"][self.states - 1 :] = 0
         stopping = anything | {"tolerance": self.value.bits.highest // 2, "gamma": 1}
         return {"any outcomes": anything, "early convergence": stopping}
 

@@ -48,7 +48,7 @@ class Replay(wiring.Component):
     def __init__(self, config: DqnConfig, fields: Mapping[str, Field]) -> None:
         self._config, self._ring = config, Buffer(fields["replay"])
         self._newest, self._actions = Register(fields["newest"]), Queue(fields["last_actions"])
-        self._blocks = [self._ring, self._newest, self._actions]
+        self._blocks: list[Stored] = [self._ring, self._newest, self._actions]
         self.stored: list[Stored] = [*self._blocks]
         self.latency = _FIRST_READ + config.n_steps + _FETCH_LATENCY + 3
         super().__init__(

@@ -6,6 +6,7 @@ from amaranth.lib import data
 from rlfabric.hdl import policy
 from rlfabric.hdl.arithmetic import rounded, times_rate
 from rlfabric.hdl.control.kernels import LearningAgent
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.neural.errors import (
     AS_ERROR_LATENCY,
     PUSH_LATENCY,
@@ -49,7 +50,7 @@ class Ppo(LearningAgent):
         self._rollout = Rollout(config, fields, beat=self.interval)
         self.latency = max(trainer.latency, self.action_latency + self.controls.entropy.LATENCY)
         self.recess_cycles = self._rollout.cycles + max(self.latency, self.interval)
-        own = [self._last, *([self._clip] if self._clip else [])]
+        own: list[Stored] = [self._last, *([self._clip] if self._clip else [])]
         self.stored = [*self.controls.stored, *self._rollout.stored, *own, *trainer.stored]
 
     def elaborate(self, platform: object) -> Module:

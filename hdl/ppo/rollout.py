@@ -40,7 +40,7 @@ class Rollout(wiring.Component):
         self._keys = Generator(fields["shuffle_generator"])
         names = fields.keys() & {"decay", "baseline", "group_total", "group_count"}
         self._registers = {name: Register(fields[name]) for name in sorted(names)}
-        self._blocks = [self._samples, self._advantages, *self._registers.values()]
+        self._blocks: list[Stored] = [self._samples, self._advantages, *self._registers.values()]
         self.stored: list[Stored] = [*self._blocks, self._engine.carries, self._keys.state]
 
         self._sweep = Sweep(count=size, spacing=self._engine.interval)

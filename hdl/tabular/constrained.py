@@ -6,6 +6,7 @@ from amaranth import Module, Mux, Value
 from amaranth.lib import data
 
 from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import changed
 from rlfabric.hdl.pipeline import Pipeline, delayed
 from rlfabric.hdl.primitives import MultiplyAdd
@@ -42,7 +43,7 @@ class ConstrainedLearner(QLearner):
             MultiplyAdd(a_width=width, b_width=PRICE.width) for _ in range(config.actions)
         ]
         self._discounting = MultiplyAdd(a_width=width, b_width=DISCOUNT.width)
-        own = self._costs, *registers, *self._ledger.stored
+        own: list[Stored] = [self._costs, *registers, *self._ledger.stored]
         super().__init__(config, lead=lead, own=own, ranking=self._pricing[0].latency)
         self.interval = max(self.interval, -(-self._ledger.latency // config.turns))
 

@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from rlfabric.hdl.counter import Counter
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import flow
 from rlfabric.hdl.pipeline import Pipeline
 from rlfabric.hdl.primitives import ForwardingRam, MultiplyAdd
@@ -57,7 +58,7 @@ class Ledger(wiring.Component):
         self._config, self._discounts = config, Queue(fields["discounts"])
         self._visits, self._episodes = Sums(fields["visits"]), Counter(fields["visited_episodes"])
         self._fade = MultiplyAdd(a_width=DISCOUNT.width + 1, b_width=config.gamma_bits)
-        self.stored = [self._discounts, self._visits, self._episodes]
+        self.stored: list[Stored] = [self._discounts, self._visits, self._episodes]
         self.latency = self.LATENCY + max(self._fade.latency + 1, Sums.LATENCY)
         given = {"counting": In(1), "gamma": In(config.gamma_bits)}
         super().__init__(

@@ -5,6 +5,7 @@ from amaranth.lib import data
 
 from rlfabric.hdl import policy
 from rlfabric.hdl.arithmetic import saturate
+from rlfabric.hdl.kernel import Stored
 from rlfabric.hdl.layout import changed
 from rlfabric.hdl.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed
 from rlfabric.hdl.primitives import MultiplyAdd
@@ -28,7 +29,7 @@ class ObjectivesLearner(QLearner):
         self._blending = Table.LATENCY + self._products[0].latency + adding + 1
         choosing = QTable.READ_LATENCY + policy.argmax_latency(config.actions) + 1
         self._wait = max(self._blending - choosing, 0)
-        own = self._objectives, *self._weights
+        own: list[Stored] = [self._objectives, *self._weights]
         super().__init__(config, lead=lead, own=own, aiming=self._wait)
 
     def _aim(self, m: Module, pipe: Pipeline) -> data.View:

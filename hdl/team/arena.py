@@ -30,7 +30,7 @@ class Arena(wiring.Component):
         self._rules, self._entropy = RULES[config.game.name], Entropy(config.entropy)
         self._payoffs, self._max_steps = Table(fields["payoffs"]), Register(fields["max_steps"])
         self._episodes, self._actions = Queue(fields["environments"]), Queue(fields["next_actions"])
-        self._blocks = [self._payoffs, self._max_steps, self._episodes, self._actions]
+        self._blocks: list[Stored] = [self._payoffs, self._max_steps, self._episodes, self._actions]
         self.stored: list[Stored] = [*self._blocks, *self._entropy.stored]
         transitions = flow(config.each(config.member.input))
         super().__init__(

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-from pydantic import TypeAdapter
 
-from rlfabric.designs.design import Curves, Reader, Report
+from rlfabric.designs.design import CurvesReport, Reader
 from rlfabric.designs.learning import write_curves
 from rlfabric.ground.files import write_csv
 from rlfabric.ground.progress import notify
@@ -17,17 +16,16 @@ from rlfabric.models.tabular.config import ClosedLoopConfig
 from rlfabric.models.tabular.constrained import PRICE_FRACTION, UNDISCOUNTED, ConstrainedConfig
 from rlfabric.spec.problem import Problem
 
-_HISTORY = TypeAdapter(list[Curves])
 _CURVES = "multiplier", "greedy_value", "greedy_cost"
 _TOLERATED_EXCESS = 0.05
 
 
-class BudgetReport(Report):
+class BudgetReport(CurvesReport):
     def __init__(self, config: ClosedLoopConfig, problem: Problem, title: str) -> None:
         assert problem.signals
         self._config, self._problem, self._title = config, problem, title
         self._accountant = cache(partial(Accountant, problem.signals))
-        self._curves: list[Curves] = [{name: {} for name in _CURVES} for _ in range(config.lanes)]
+        super().__init__(config.lanes, *_CURVES)
         self._results: list[dict[str, Any]] = []
 
     def _learner(self, lane: int) -> ConstrainedConfig:
@@ -48,7 +46,9 @@ class BudgetReport(Report):
         """The mixture takes each action as often as the learner did, or else the greedy one."""
         learner, visits, greedy = self._learner(lane), read("visits"), self._greedy(lane, read)
         accountant, episodes = self._accountant(learner.gamma), int(read("visited_episodes"))
-        counts = np.where(visits.any(axis=1)[:, None], visits, np.eye(learner.actions)[greedy])
+        counts = np.where(
+            visits.any(axis=1, keepdims=True), visits, np.eye(learner.actions)[greedy]
+        )
         chances = counts / counts.sum(axis=1, keepdims=True)
         optimum, mixture = accountant.optimum(learner.budget), accountant.of_policy(chances)
         behaviour = accountant.of_occupancy(visits / UNDISCOUNTED / episodes) if episodes else None
@@ -74,12 +74,6 @@ class BudgetReport(Report):
         }
         self._results.append(result)
         return result
-
-    def history(self) -> Any:
-        return _HISTORY.dump_python(self._curves, mode="json")
-
-    def restore(self, history: Any) -> None:
-        self._curves = _HISTORY.validate_python(history)
 
     def save(self, folder: Path) -> dict[str, Path]:
         from rlfabric.designs.trade_plots import budget_plot

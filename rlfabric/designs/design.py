@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import TypeAdapter
+
 from rlfabric.ground.cache import digest
 from rlfabric.ground.errors import InputError
 from rlfabric.ground.files import slug
@@ -75,6 +77,21 @@ class Report(ABC):
     def save(self, folder: Path) -> dict[str, Path]:
         """Write plots and tables, and return them by name."""
         return {}
+
+
+class CurvesReport(Report):
+    """All that it remembers is some curves of each lane."""
+
+    _HISTORY = TypeAdapter(list[Curves])
+
+    def __init__(self, lanes: int, *names: str) -> None:
+        self._curves: list[Curves] = [{name: {} for name in names} for _ in range(lanes)]
+
+    def history(self) -> Any:
+        return self._HISTORY.dump_python(self._curves, mode="json")
+
+    def restore(self, history: Any) -> None:
+        self._curves = self._HISTORY.validate_python(history)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -2,38 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 from math import ceil, log2
-from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-from pydantic import TypeAdapter
-
-from rlfabric.designs.design import Curves, Design, Reader, Report, check_tables
-from rlfabric.designs.learning import SOLVED_GAP, write_curves, write_policy
-from rlfabric.designs.readout import Learnt
+from rlfabric.designs.design import Design, Report, check_tables
+from rlfabric.designs.plan_report import PlanReport
 from rlfabric.designs.tabular_setting import read_problem
 from rlfabric.ground.errors import InputError
-from rlfabric.ground.progress import notify
 from rlfabric.hdl.value_iteration import PlannerKernel
 from rlfabric.models.config import MAX_STEPS
 from rlfabric.models.fixed import Fixed
-from rlfabric.models.layout import Array
-from rlfabric.models.planning import Planner
 from rlfabric.models.tabular.defaults import Rewards
 from rlfabric.models.value_iteration import MAX_VALUE_BITS, SETTLING, PlannerConfig, PlannerModel
 from rlfabric.spec import formats
 from rlfabric.spec.document import Document
 from rlfabric.spec.gradient import filled_in
-from rlfabric.spec.problem import EVALUATION_STEPS, Problem
+from rlfabric.spec.problem import Problem
 from rlfabric.spec.schema import validate, with_defaults
 from rlfabric.spec.variations import PlannerSpec
 
 _USUAL_BITS = 31  # the most that two hard multipliers take
 _NOISE_BITS = 8  # that the default tolerance leaves uncertain
 _ROUNDING = 4  # more units than a sweep's rounding adds to the residual
-_HISTORY = TypeAdapter(list[Curves])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,57 +56,6 @@ class PlannerDesign(Design):
         configs = [design.config for design in designs]
         steps = max(config.steps for config in configs)
         return formats.room_for(configs, document) | {"train.steps": steps}
-
-
-class PlanReport(Report):
-    def __init__(self, design: PlannerDesign) -> None:
-        self._design, lanes = design, range(design.config.lanes)
-        self._planner = cache(partial(Planner, design.problem.mdp))
-        self._curves: list[Curves] = [{"residual": {}} for _ in lanes]
-        self._converged = [False for _ in lanes]
-        self._plans: list[Learnt] = []
-
-    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
-        self._converged[lane] = bool(read("converged"))
-        residual = self._design.value_format.decode(read("residual"))
-        self._curves[lane]["residual"][steps] = float(residual)
-
-    @property
-    def is_over(self) -> bool:
-        return all(self._converged)
-
-    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
-        config, problem = self._design.config.of_lane(lane), self._design.problem
-        plan, sweeps = read("plan")[: problem.mdp.states], int(read("sweeps"))
-        policy, values = plan["action"], config.value.decode(plan["value"])
-        marked = np.eye(problem.mdp.actions)[policy]
-        self._plans.append(Learnt(values=values, preferences=marked, preference_name="Planned"))
-        gap, converged = self._planner(config.gamma).gap(policy), bool(read("converged"))
-        if not converged:
-            notify(f"Lane {lane} has not converged; raise train.steps or agent.tolerance")
-        solved = converged and gap is not None and gap <= SOLVED_GAP
-        limit = self._design.spec["env"].get("max_steps", problem.max_steps) or EVALUATION_STEPS
-        return {
-            "saturations": int(read("saturations")),
-            "policy": policy.tolist(),
-            "values": values.tolist(),
-            "gap": gap,
-            "mean_return": float(problem.play(policy, limit, config.seed + lane).mean()),
-            "steps_to_solve": sweeps * config.sweep_steps if solved else None,
-            "converged": converged,
-            "sweeps": sweeps,
-            "residual": float(config.value.decode(read("residual"))),
-        }
-
-    def history(self) -> Any:
-        return _HISTORY.dump_python(self._curves, mode="json")
-
-    def restore(self, history: Any) -> None:
-        self._curves = _HISTORY.validate_python(history)
-
-    def save(self, folder: Path) -> dict[str, Path]:
-        files = write_policy(folder, self._design.title, self._design.problem, self._plans[0])
-        return files | {"curve": write_curves(folder / "curve.csv", self._curves)}
 
 
 def read_planner(name: str | None, document: Document) -> Design:

@@ -22,7 +22,7 @@ def test_its_advantages_are_the_references():
 def test_it_learns_to_keep_the_pole_up(name, loop):
     learner = loop(rlfabric.load(name), NUMPY)
     falls = [learner() for _ in range((1 << 17) // learner.steps)]
-    assert falls[0] > 0.01 > 2 * np.mean(falls[-len(falls) // 4 :])
+    assert max(falls[:4]) > 0.015 > 3 * np.mean(falls[-len(falls) // 4 :])
 
 
 @pytest.mark.slow

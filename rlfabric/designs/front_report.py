@@ -1,0 +1,126 @@
+"""The Pareto front that a multi-objective learner's rounds have found, and what to try next."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlfabric.designs.design import Design, Reader, Report
+from rlfabric.ground.files import write_csv
+from rlfabric.ground.progress import notify
+from rlfabric.models.layout import Array
+from rlfabric.models.pareto import corner_weights, hypervolume, undominated
+from rlfabric.models.planning import Planner
+from rlfabric.models.tabular.objectives import (
+    WEIGHT_BITS,
+    Preference,
+    preference_of,
+)
+
+if TYPE_CHECKING:
+    from rlfabric.designs.objectives import ObjectivesDesign
+
+_MARGIN = 0.1  # of the front's extent, from its worst corner to the default reference point
+
+
+@dataclass(frozen=True)
+class _Found:
+    preference: Preference
+    values: list[float]
+    policy: list[int]
+
+    def as_json(self) -> dict[str, Any]:
+        weights = [each / 2**WEIGHT_BITS for each in self.preference]
+        return {"preference": weights, "values": self.values, "policy": self.policy}
+
+
+class FrontReport(Report):
+    """Each lane's greedy policy is scored exactly, on every objective."""
+
+    def __init__(self, design: "ObjectivesDesign") -> None:
+        self._design, self._signals = design, design.learner.signals
+        self._planner = cache(lambda n: Planner(self._signals.alone(n), design.learner.gamma))
+        self._found: list[_Found] = []
+        self._rounds = 1
+
+    def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        """Only the end of a round matters."""
+
+    def finish(self, lane: int, read: Reader) -> dict[str, Any]:
+        learner, start, policy = (
+            self._design.learner,
+            self._signals.indexed.start,
+            read("q").argmax(axis=1),
+        )
+        preference = tuple(int(read(field.name)) for field in learner.weights)
+        values = [float(start @ self._planner(n).evaluate(policy)) for n in range(len(preference))]
+        self._found.append(found := _Found(preference, values, policy.tolist()))
+        weights = found.as_json()["preference"]
+        return {
+            "episodes": int(read("episodes")),
+            "saturations": int(read("saturations")),
+            "gap": Planner(self._signals.weighted(weights), learner.gamma).gap(policy),
+            "preference": weights,
+            "objective_values": values,
+            "policy": found.policy,
+        }
+
+    @property
+    def _front(self) -> list[_Found]:
+        kept = undominated(np.array([each.values for each in self._found]))
+        return sorted((self._found[number] for number in kept), key=lambda each: each.values)
+
+    @property
+    def _vectors(self) -> Array:
+        return np.array([each.values for each in self._front])
+
+    def _untried(self) -> list[Preference]:
+        wanted = self._design.spec["agent"].get("preferences") or corner_weights(self._vectors)
+        tried = {each.preference for each in self._found}
+        return [each for each in dict.fromkeys(map(preference_of, wanted)) if each not in tried]
+
+    def next_round(self) -> Design | None:
+        if not (untried := self._untried()):
+            return None
+        if self._rounds == self._design.spec["agent"]["rounds"]:
+            notify(f"{len(untried)} preferences are left untried; raise agent.rounds or the lanes")
+            return None
+        self._rounds += 1
+        return self._design.preferring(untried)
+
+    def _reference(self) -> Array:
+        if given := self._design.spec["agent"].get("reference_point"):
+            return np.array(given)
+        extent = np.ptp(self._vectors, axis=0)
+        return np.asarray(self._vectors.min(axis=0) - _MARGIN * np.where(extent, extent, 1))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "objectives": list(self._signals.names),
+            "front": [each.as_json() for each in self._front],
+            "hypervolume": hypervolume(self._vectors, self._reference()),
+            "reference_point": self._reference().tolist(),
+            "rounds": self._rounds,
+        }
+
+    def save(self, folder: Path) -> dict[str, Path]:
+        from rlfabric.designs.trade_plots import front_plot
+
+        problem = self._design.problem
+        assert problem
+        names, front = self._signals.names, [each.as_json() for each in self._front]
+        points = [(n, *each["values"], *each["preference"]) for n, each in enumerate(front)]
+        header = "point", *names, *(f"weight_{name}" for name in names)
+        actions = [
+            (point, state, problem.action_names[action])
+            for point, each in enumerate(front)
+            for state, action in zip(problem.state_names, each["policy"], strict=True)
+        ]
+        drawn = self._design.title, names, self._vectors, self._reference()
+        return {
+            "front_plot": front_plot(folder / "front.png", *drawn),
+            "front": write_csv(folder / "front.csv", header, points),
+            "policy": write_csv(folder / "policy.csv", ("point", "state", "action"), actions),
+        }
