@@ -110,3 +110,12 @@ def test_the_channels_example_obeys_its_mask():
     names = run_python_of("docs/external.md")
     assert names["answer"]["action"] == 1
     assert names["driver"].read("q")[2, 2] > 0
+
+
+def test_the_engines_example_is_near_its_reference():
+    names = run_python_of("docs/credit.md")
+    assert names["advantages"] == pytest.approx(names["exact"], abs=0.01)
+
+
+def test_the_replanning_example_finds_the_small_lakes_value():
+    assert run_python_of("docs/planning.md")["values"][0] == pytest.approx(0.542, abs=0.001)

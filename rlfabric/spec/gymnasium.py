@@ -34,7 +34,7 @@ def read_gymnasium(name: str, options: Mapping[str, Any], *, where: str) -> Prob
     if isinstance(spaces[0], gymnasium.spaces.Box):
         raise InputError(
             f"{source} has continuous observations, and no transition table `P`; "
-            "set agent.algorithm to a2c or tile-actor-critic"
+            "set agent.algorithm to a2c, ppo, dqn or tile-actor-critic"
         )
     if table is None or len(sizes) < 2:
         raise InputError(
