@@ -1,5 +1,6 @@
 """Fronts of value vectors, in which more is better. Each is a row."""
 
+import moocore
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
@@ -17,17 +18,8 @@ def undominated(vectors: Array) -> Array:
 
 
 def hypervolume(vectors: Array, reference: Array) -> float:
-    """Of all that lies above `reference` and below some vector, as slabs along the last axis."""
-    vectors = vectors[(vectors > reference).all(axis=1)]
-    if not len(vectors):
-        return 0.0
-    if len(reference) == 1:
-        return float(vectors.max() - reference[0])
-    vectors = vectors[undominated(vectors)]
-    vectors = vectors[np.argsort(-vectors[:, -1])]
-    depths = -np.diff(vectors[:, -1], append=reference[-1])
-    faces = [hypervolume(vectors[: n + 1, :-1], reference[:-1]) for n in range(len(vectors))]
-    return float(depths @ faces)
+    """Of all that lies above `reference` and below some vector."""
+    return float(moocore.hypervolume(vectors, ref=reference, maximise=True))
 
 
 def corner_weights(vectors: Array) -> Array:

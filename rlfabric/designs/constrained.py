@@ -26,6 +26,7 @@ CONSTRAINED = "constrained-q-learning"
 # The critics follow a price that never rests, and exploration spends from the budget.
 _SCHEDULE = Schedule([1 / 32], [1 / 32])
 _MULTIPLIER_SWEEPS = 128
+MAX_PAIRS = 1 << 15  # each is a variable of the linear programs that score it
 
 
 class ConstrainedDesign(QDesign):
@@ -49,6 +50,11 @@ def read_constrained(name: str | None, document: Document) -> Design:
         ConstrainedSpec, document, wanted="cost", widen=lambda bits: min(bits + 2, MAX_VALUE_BITS)
     )
     assert setting.problem and setting.problem.signals
+    if (pairs := setting.states * setting.actions) > MAX_PAIRS:
+        raise InputError(
+            f"{document.where('env', 'table')}: has {pairs:,} state-action pairs, past the limit "
+            f"of {MAX_PAIRS:,} with a budget; use a smaller problem"
+        )
     signals = setting.problem.signals
     learner = ConstrainedConfig(
         **config_keywords(spec, setting, (setting.initial_value("initial_q"), _SCHEDULE)),

@@ -42,7 +42,8 @@ class FrontReport(Report):
     def __init__(self, design: "ObjectivesDesign") -> None:
         self._design, self._signals = design, design.learner.signals
         self._planner = cache(lambda n: Planner(self._signals.alone(n), design.learner.gamma))
-        self._found: list[_Found] = []
+        self._front: list[_Found] = []
+        self._tried: set[Preference] = set()
         self._rounds = 1
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
@@ -56,7 +57,7 @@ class FrontReport(Report):
         )
         preference = tuple(int(read(field.name)) for field in learner.weights)
         values = [float(start @ self._planner(n).evaluate(policy)) for n in range(len(preference))]
-        self._found.append(found := _Found(preference, values, policy.tolist()))
+        self._add(found := _Found(preference, values, policy.tolist()))
         weights = found.as_json()["preference"]
         return {
             "episodes": int(read("episodes")),
@@ -67,10 +68,11 @@ class FrontReport(Report):
             "policy": found.policy,
         }
 
-    @property
-    def _front(self) -> list[_Found]:
-        kept = undominated(np.array([each.values for each in self._found]))
-        return sorted((self._found[number] for number in kept), key=lambda each: each.values)
+    def _add(self, found: _Found) -> None:
+        self._tried.add(found.preference)
+        self._front.append(found)
+        kept = (self._front[number] for number in undominated(self._vectors))
+        self._front = sorted(kept, key=lambda each: each.values)
 
     @property
     def _vectors(self) -> Array:
@@ -78,8 +80,9 @@ class FrontReport(Report):
 
     def _untried(self) -> list[Preference]:
         wanted = self._design.spec["agent"].get("preferences") or corner_weights(self._vectors)
-        tried = {each.preference for each in self._found}
-        return [each for each in dict.fromkeys(map(preference_of, wanted)) if each not in tried]
+        return [
+            each for each in dict.fromkeys(map(preference_of, wanted)) if each not in self._tried
+        ]
 
     def next_round(self) -> Design | None:
         if not (untried := self._untried()):

@@ -170,7 +170,7 @@ def read_problem(env: Env, document: Document, wanted: Wanted = "reward") -> Pro
         assert env.gymnasium
         return read_gymnasium(env.gymnasium, env.options, where=document.where("env", "gymnasium"))
 
-    return document.once("env", read)
+    return document.once("env", read, way=wanted)
 
 
 def _team(spec: TabularSpec, document: Document, interleave: int) -> Setting:

@@ -9,6 +9,7 @@ import numpy as np
 from rlfabric.designs.design import Design, Exchange, Host, Report, check_tables
 from rlfabric.designs.tabular import TabularDesign
 from rlfabric.designs.team_report import TeamReport
+from rlfabric.ground.errors import InputError
 from rlfabric.hdl.team.kernels import TeamKernel
 from rlfabric.models.fixed import Fixed
 from rlfabric.models.layout import Array, as_rows
@@ -51,6 +52,9 @@ class TeamDesign(Design):
     @property
     def learnt_fields(self) -> Sequence[str]:
         return list(self.config.each(dict.fromkeys([*self.member.learnt_fields, "progress"])))
+
+    def without_learning(self) -> Design:
+        raise InputError("a team has no inference-only form; set agent.learning to false instead")
 
     def room_for(self, designs: Sequence[Self], document: Document) -> dict[str, Any]:
         return self.member.room_for([design.member for design in designs], document)

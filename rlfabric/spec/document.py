@@ -95,9 +95,9 @@ class Document:
             value = value.get(part) if isinstance(value, dict) else None
         return value
 
-    def once(self, section: str, read: Callable[[], T]) -> T:
+    def once(self, section: str, read: Callable[[], T], *, way: str = "") -> T:
         """What `read` makes of a section. Copies with the same section do not read it again."""
-        key = f"{section}: {self.get(section)!r}"
+        key = f"{way} {section}: {self.get(section)!r}"
         if key not in self._read:
             self._read[key] = read()
         return cast(T, self._read[key])

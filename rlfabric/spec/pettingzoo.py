@@ -138,7 +138,7 @@ class Copy:
             for number, agent in enumerate(self._zoo.agents):
                 if agent in seen:
                     steps["next_state"][number] = self._index(number, seen[agent])
-            playing = set(self._env.agents) if self._age != self._max_steps or not self._age else ()
+            playing = set(self._env.agents)
         ended = steps["terminated"] | steps["truncated"]
         self._acting = {
             number: int(steps["next_state"][number])

@@ -61,6 +61,19 @@ def test_the_same_gateware_replans_for_another_model(backend):
     check_optimal(second, driver)
 
 
+def test_it_goes_on_from_its_values_after_a_change():
+    design = rlfabric.load("frozen-lake-planning")
+    before = planned(design, driver := Driver(design, "model"))
+    sweeps, outcomes = driver.read("sweeps"), driver.read("outcomes")
+    outcomes["reward"] -= outcomes["reward"] // 1000
+    for name, value in {"outcomes": outcomes, "place": 0, "converged": 0}.items():
+        driver.write(name, value)
+    assert planned(design, driver)["value"][0] / before["value"][0] == pytest.approx(
+        0.999, abs=1e-4
+    )
+    assert driver.read("sweeps") - sweeps < 0.6 * sweeps
+
+
 def test_it_stops_at_its_tolerance_and_so_does_train(tmp_path):
     loose, tight = (
         rlfabric.train("frozen-lake-planning", backend="model", settings=keys, out=tmp_path)
