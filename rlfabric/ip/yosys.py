@@ -20,6 +20,8 @@ hierarchy -top {TOP}
 proc -norom
 # One module leaves no names to clash, and lets the probes go.
 flatten -noscopeinfo
+# A constant register with two names is given conflicting initial values.
+opt_clean -purge
 opt -nodffe -nosdff
 memory_collect
 # Each RAM takes in its read register, as vendors' templates have it. With `no_rw_check` in sight,

@@ -104,3 +104,10 @@ def test_the_component_example_learns(capsys):
     names = runpy.run_path(str(ROOT / "examples" / "own_environment.py"))
     assert sum(names["arrivals"][:60]) < 5
     assert "10 times of a possible 10" in capsys.readouterr().out
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["prisoners-dilemma", "hazard-grid", "gae", "cartpole-ppo"])
+def test_the_other_families_export(name, tmp_path):
+    rlfabric.export(name, name="core", out=tmp_path)
+    assert "module core" in next(tmp_path.rglob("core.v")).read_text()
