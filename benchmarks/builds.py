@@ -36,7 +36,7 @@ BANDITS = (
 )
 DEEP = "cartpole-ppo", "cartpole-dqn"
 FAMILIES = "frozen-lake-planning", "casino", "switch-riddle", "hazard-grid", "deep-sea-treasure"
-CREDIT_LANES = 20
+CREDIT_LANES = 24
 EXPORTS = "FrozenLake8x8-v1", "Taxi-v4", "bandit", "cartpole-a2c"
 ICS = "FrozenLake8x8-v1", "bandit"
 

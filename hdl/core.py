@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import reduce
 from operator import or_
 
-from amaranth import Module
+from amaranth import Module, ResetSignal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl import relay
 from rlfabric.hdl.bus import BusAdapter, word_bus
 from rlfabric.hdl.kernel import Kernel
 from rlfabric.hdl.lane import Lane, lane_ports
@@ -66,8 +67,8 @@ class Core(wiring.Component):
         wiring.connect(m, wiring.flipped(self.bus), adapter.words)
         entries = adapter.entries
         pass_pins(m, self._lanes[0], self)
+        self._add_lanes(m)
         for number, lane in enumerate(self._lanes):
-            m.submodules[f"lane{number}"] = lane
             meant = 1 if self.config.shared else adapter.lane == number
             m.d.sync += lane.bus.start.eq(entries.start & meant)
             m.d.comb += lane.number.eq(adapter.lane)
@@ -82,3 +83,14 @@ class Core(wiring.Component):
             answer = reduce(or_, (getattr(lane.bus, name) for lane in self._lanes))
             m.d.comb += getattr(entries, name).eq(answer)
         return m
+
+    def _add_lanes(self, m: Module) -> None:
+        """One wire to reset many lanes would set the clock. A stream would show a late reset."""
+        lanes = {f"lane{number}": lane for number, lane in enumerate(self._lanes)}
+        if len(lanes) == 1 or self.config.has_streams:
+            for name, lane in lanes.items():
+                m.submodules[name] = lane
+            return
+        resets = relay.spread(m, ResetSignal(), len(lanes))
+        for (name, lane), reset in zip(lanes.items(), resets, strict=True):
+            relay.add_with_reset(m, name, lane, reset)

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import (
+    Cat,
+    ClockDomain,
+    ClockSignal,
+    DomainRenamer,
+    Elaboratable,
+    Module,
+    Signal,
+    Value,
+)
 
 from rlfabric.hdl.pipeline import delayed
 
@@ -34,3 +43,10 @@ def gather(m: Module, bits: Sequence[Value]) -> Value:
         groups = (bits[first : first + _BRANCHES] for first in range(0, len(bits), _BRANCHES))
         bits = [delayed(m, Cat(group).any()) for group in groups]
     return bits[0]
+
+
+def add_with_reset(m: Module, name: str, part: Elaboratable, reset: Value) -> None:
+    """Add a submodule that takes a relayed `reset` in place of the clock domain's own."""
+    m.domains += (domain := ClockDomain(name, local=True))
+    m.submodules[name] = DomainRenamer(name)(part)
+    m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(reset)]

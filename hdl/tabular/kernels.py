@@ -1,6 +1,6 @@
 """The datapath of whole lanes: learners fed by environments on chip."""
 
-from amaranth import Cat, ClockDomain, ClockSignal, DomainRenamer, Module, ResetSignal, Signal
+from amaranth import Cat, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 
 from rlfabric.hdl import relay
@@ -96,6 +96,5 @@ class ClosedLoopKernel(Kernel):
             return
         copies = relay.spread(m, Cat(orders, ResetSignal()), len(self._pairs))
         for number, (pair, copy) in enumerate(zip(self._pairs, copies, strict=True)):
-            m.domains += (domain := ClockDomain(f"pair{number}", local=True))
-            m.submodules[domain.name] = DomainRenamer(domain.name)(pair)
-            m.d.comb += [domain.clk.eq(ClockSignal()), Cat(pair.orders, domain.rst).eq(copy)]
+            relay.add_with_reset(m, f"pair{number}", pair, copy[-1])
+            m.d.comb += pair.orders.eq(copy[:-1])
