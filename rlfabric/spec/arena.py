@@ -106,6 +106,8 @@ def _read_payoffs(path: Path) -> tuple[Game, list[str]]:
     by_agent = {_agent_of(column, "reward"): column for column in rewards}
     if by_agent.keys() == set(agents):
         rewards = [by_agent[agent] for agent in agents]
+    elif len(rewards) == 1 and by_agent.keys() <= set(agents):
+        raise InputError(f"{path}: has only `{rewards[0]}`; add the others', or name it `reward`")
     given = np.array(sheet.numbers(*rewards)).T
     check_rewards(sheet, rewards, given)
 

@@ -47,6 +47,7 @@ def test_a_table_may_have_unlike_agents_in_any_order(tmp_path):
     ("text", "message"),
     [
         ("action,reward\na,1", "has 1 action and 1 reward columns"),
+        ("action1,action2,reward1\na,a,1", "has only `reward1`"),
         ("action1,action2\na,a", "has no `reward` column"),
         ("action1,action2,reward\na,a,1\nb,b,1", "the actions 'a', 'b' have 0 rows"),
         ("action1,action2,reward\na,a,1\nA,a,2", "line 3: the actions 'a', 'a' have 2 rows"),
