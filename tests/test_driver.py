@@ -24,7 +24,7 @@ def test_model_and_verilator_agree_on_every_bit_after_a_million_steps(name):
 
 
 @pytest.mark.verilator
-@pytest.mark.parametrize("name", in_tiers(CONTROL_EXAMPLES, slow=["cartpole-tiles"]))
+@pytest.mark.parametrize("name", in_tiers(CONTROL_EXAMPLES))
 def test_a_whole_run_in_verilator_learns_the_task_and_equals_the_model(name, tmp_path):
     design = rlfabric.load(name, settings={"train.steps": 1 << 18})
     result = rlfabric.train(design, out=tmp_path)

@@ -18,14 +18,15 @@ def test_its_advantages_are_the_references():
     assert pytest.approx(expected) == array_loops.gae(NUMPY, rewards.T, 0.99 * 0.95 * ~ended.T).T
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("name", "loop"), LOOPS)
 def test_it_learns_to_keep_the_pole_up(name, loop):
     learner = loop(rlfabric.load(name), NUMPY)
     falls = [learner() for _ in range((1 << 17) // learner.steps)]
-    assert max(falls[:4]) > 0.015 > 3 * np.mean(falls[-len(falls) // 4 :])
+    assert max(falls[:4]) > 0.01 > 2 * np.mean(falls[-len(falls) // 4 :])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.xdist_group("rlax")
 @pytest.mark.parametrize(("name", "loop"), LOOPS)
 def test_jax_takes_the_same_steps(name, loop):

@@ -57,7 +57,7 @@ def test_the_guard_names_what_is_too_much_worse(change, fault):
     assert guard.regressions("a board", record | change, record) == expected
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
     built = rlfabric.build("frozen-lake", board="ulx3s-85f", clock_mhz=100, out=tmp_path)
     assert built["fmax_mhz"] >= built["clock_mhz"] == 100
@@ -67,7 +67,7 @@ def test_frozen_lake_closes_100_mhz_on_the_ulx3s(tmp_path):
     assert b"LFE5U-85F" in Path(built["bitstream"]).read_bytes()[:100]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_retuned_ecp5_bitstream_holds_its_clock_and_baud_rate(tmp_path):
     core, board = rlfabric.load("frozen-lake").core(physical=True), BOARDS["ulx3s-85f"]
     routed = build_bitstream(core, board, clock_mhz=77, baud=921_600)
@@ -90,7 +90,7 @@ def test_a_retuned_ecp5_bitstream_holds_its_clock_and_baud_rate(tmp_path):
     assert rate == rate_of(921_600, routed.clock_mhz * 1e6)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_another_clock_shares_the_route_and_changes_the_pll_and_the_rate():
     core, board = rlfabric.load("generator").core(physical=True), BOARDS["icebreaker"]
     fastest, slow = build_bitstream(core, board), build_bitstream(core, board, clock_mhz=20)
@@ -111,7 +111,7 @@ def test_a_layout_that_changed_elsewhere_is_refused():
         check_ice40(layout(0, 0, 0), layout(0, 1, 0), ["X3/Y2/lc7"])
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_tang_nano_is_built_and_its_record_says_what_is_untimed(tmp_path):
     built = rlfabric.build(guard.SPEC, board="tang-nano-9k", baud="1e6", out=tmp_path)
     limit = min(built["fmax_mhz"], BOARDS["tang-nano-9k"].chip.untimed["dsp"])
@@ -124,12 +124,14 @@ def test_the_tang_nano_is_built_and_its_record_says_what_is_untimed(tmp_path):
     assert f"{0x1100481B:032b}" in bitstream.read_text()[:2000]  # the device's id
 
 
+@pytest.mark.thorough
 def test_a_missed_clock_fails_and_leaves_nothing(tmp_path):
     with pytest.raises(CheckError, match=r"misses timing .* its clock is 120 MHz; try --clock"):
         rlfabric.build("generator", clock_mhz=120, out=tmp_path)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.thorough
 def test_the_fastest_clock_that_closes_is_taken():
     routed = build_bitstream(rlfabric.load("generator").core(physical=True), BOARDS["icebreaker"])
     assert 30 < routed.clock_mhz <= routed.fmax_mhz < routed.clock_mhz + 0.75

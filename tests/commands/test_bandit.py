@@ -8,6 +8,7 @@ import rlfabric
 from rlfabric.cli import run_command
 
 
+@pytest.mark.thorough
 def test_a_sweep(tmp_path, capsys):
     options = "--arms", "4,16,64", "--rule", "tug-of-war,thompson", "--out", str(tmp_path)
     assert run_command(["bandit", *options, "--json"]) == 0
@@ -33,6 +34,7 @@ def test_arms_are_shuffled_and_never_is_null(tmp_path):
     assert (row["plays_to_95"], row["regret"]) == (None, result["regret"])
 
 
+@pytest.mark.thorough
 @pytest.mark.verilator
 def test_both_back_ends_give_the_same_curves(tmp_path):
     model, gateware = (

@@ -30,7 +30,7 @@ with_opensta = pytest.mark.skipif(not shutil.which("sta"), reason="needs Debian'
 
 
 def whole_flow(test):
-    return pytest.mark.slow(pytest.mark.verilator(with_library(with_opensta(test))))
+    return pytest.mark.thorough(pytest.mark.verilator(with_library(with_opensta(test))))
 
 
 def build(out, liberty=OSU018, **options):
@@ -198,7 +198,7 @@ def test_units(netlist):
     assert before / after == pytest.approx(1000, rel=0.01)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @with_library
 def test_an_awkward_library_and_no_opensta(tmp_path, monkeypatch):
     text = OSU018.read_text().replace("osu018_stdcells", '"my {0} [cells]/.."')

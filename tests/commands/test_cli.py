@@ -27,6 +27,7 @@ def cli(capsys, tmp_path, monkeypatch):
     return cli
 
 
+@pytest.mark.thorough
 @pytest.mark.xdist_group("main job")
 def test_the_main_job(cli, tmp_path):
     status, result, _ = cli(
@@ -57,6 +58,7 @@ def test_the_main_job(cli, tmp_path):
     assert "FrozenLake8x8-v1" in cli("survey", "table", *ours)[1]
 
 
+@pytest.mark.thorough
 @pytest.mark.xdist_group("builds")
 def test_a_design_that_does_not_learn_goes_through_the_same_job(cli):
     status, text, _ = cli("run", "generator", "--no-power")

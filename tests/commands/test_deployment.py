@@ -48,7 +48,7 @@ def test_inference_alone_takes_the_trained_designs_actions(algorithm, tmp_path):
     assert rlfabric.load(acting.spec).design_id == acting.design_id != trained.design_id
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.verilator
 @pytest.mark.xdist_group("FrozenLake-v1")
 def test_a_policy_on_chip_keeps_its_gap(tmp_path):

@@ -99,7 +99,7 @@ def test_a_component_has_typed_streams_for_each_lane():
     assert list(rlfabric.component("FrozenLake-v1").signature.members) == ["bus", "busy"]
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_component_example_learns(capsys):
     names = runpy.run_path(str(ROOT / "examples" / "own_environment.py"))
     assert sum(names["arrivals"][:60]) < 5

@@ -200,6 +200,7 @@ def test_pins_reach_the_environment_at_its_own_pace(folder):
     assert 5 <= core.config.learner.value.decode(shown[-1]) <= 6.25
 
 
+@pytest.mark.thorough
 def test_pins_are_found_on_the_board_or_refused(folder):
     board = load_board("icebreaker")
     constraints = sources(with_pins(folder).core(physical=True), board)["top.pcf"]

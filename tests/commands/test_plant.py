@@ -24,11 +24,11 @@ def each(names, *marks, thorough):
 
 NETWORKS, NAMES = {"a2c", "ppo", "dqn"}, [name for name in AGENTS if name != "sarsa"]
 DATAPATHS = each(NAMES, thorough=NETWORKS)  # whose models take long to compile
-SLOW = each(NAMES, pytest.mark.slow, thorough=NETWORKS)
+SLOW = each(NAMES, pytest.mark.slow, thorough=NAMES[1:])
 
 
 @pytest.mark.verilator
-@pytest.mark.parametrize("algorithm", each(NAMES, pytest.mark.slow, thorough=NAMES[1:]))
+@pytest.mark.parametrize("algorithm", SLOW)
 def test_a_million_random_masks_are_obeyed(algorithm):
     design, rng = plant_design(algorithm), np.random.default_rng(1)
     inputs = design.config.stimulus(10**6, rng)

@@ -60,7 +60,7 @@ def test_bad_payoff_tables(tmp_path, text, message):
         rlfabric.load(payoffs(tmp_path, text))
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_hysteretic_learners_solve_the_switch_riddle(tmp_path):
     shares = riddle_shares(tmp_path, "hysteretic-q-learning", 10)
     assert (shares >= 0.9).sum() >= 8

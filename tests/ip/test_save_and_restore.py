@@ -76,7 +76,7 @@ def test_a_restored_learner_goes_on_as_the_saved_one(learner, tmp_path_factory):
     assert first.driver.state_sha256() == second.driver.state_sha256()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_running_lanes_are_saved_and_finish_their_steps(tmp_path_factory):
     design = rlfabric.load("FrozenLake-v1", settings={"hardware.lanes": 2, "train.steps": 30_000})
     first, second = two_cores(exporting(design, tmp_path_factory), tmp_path_factory)

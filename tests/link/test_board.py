@@ -37,6 +37,7 @@ def outcome(result):
     return [*(result[key] for key in SAME), Path(result["files"]["curve"]).read_text()]
 
 
+@pytest.mark.thorough
 def test_the_command_line_from_serve_to_ctrl_c(expected, tmp_path):
     (spec := tmp_path / "lake.yaml").write_text(json.dumps(SPEC))
     command = [sys.executable, "-m", "rlfabric"]

@@ -90,6 +90,7 @@ def test_a_trace_is_replayed_in_a_loop(tmp_path):
     )
 
 
+@pytest.mark.thorough
 def test_a_learner_learns_from_a_lattice(tmp_path):
     settings = {"hardware.entropy": "lattice", "train.steps": 300_000}
     result = rlfabric.train("CliffWalking-v1", settings=settings, backend="model", out=tmp_path)

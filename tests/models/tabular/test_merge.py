@@ -44,7 +44,7 @@ def by_hand(models, every, steps):
     return seen, updated
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("lanes", "every", "settings"),
     [
@@ -66,7 +66,7 @@ def test_each_entry_becomes_its_mean_over_the_lanes_that_updated_it(lanes, every
         assert state["merge_countdown"] == every - 201 % every
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_where_a_run_is_cut_changes_nothing():
     whole, parts = Driver(merged(), "model"), Driver(merged(), "model")
     whole.run(300)
@@ -76,7 +76,7 @@ def test_where_a_run_is_cut_changes_nothing():
         assert parts.state_sha256(lane) == whole.state_sha256(lane)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize("countdown", [0, 1])
 def test_the_countdown_is_reloaded_from_the_interval(countdown):
     driver = Driver(merged(), "model")
@@ -92,7 +92,7 @@ def test_the_countdown_is_reloaded_from_the_interval(countdown):
         assert driver.read("merge_countdown", lane) == 50
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_eight_lanes_learn_the_large_lake_in_a_short_run():
     design = lake(8, 2**15, merge_every=1024)
     assert design.value_format.width == 16
@@ -116,7 +116,7 @@ def test_only_whether_lanes_merge_is_structure():
     assert rlfabric.load(merged().spec).config.start_sha256 == merged().config.start_sha256
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_one_lane_of_a_merged_design_is_a_lone_learner():
     lane, alone = Driver(merged().one_lane(), "model"), Driver(load(), "model")
     lane.run(100)
