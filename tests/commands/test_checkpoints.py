@@ -42,7 +42,9 @@ def saved(tmp_path_factory):
         "generator",
         "bandit",
         "lattice",
-        pytest.param(sides(), id="host", marks=pytest.mark.xdist_group("a2c")),
+        pytest.param(
+            sides(), id="host", marks=[pytest.mark.thorough, pytest.mark.xdist_group("a2c")]
+        ),
         pytest.param(
             "cartpole-tiles",
             marks=[pytest.mark.thorough, pytest.mark.xdist_group("cartpole-tiles")],
