@@ -1,4 +1,4 @@
-"""Where the block RAMs of many lanes go on an ECP5.
+"""Where the block RAMs of many lanes, or of one large memory, go on an ECP5.
 
 nextpnr gives each RAM in turn the nearest free site. On a nearly full chip the last few land
 far from their lanes, and set the clock. So they are fixed beforehand, lane by lane, along a path
@@ -58,6 +58,19 @@ def plan(cells: Mapping[str, Any], sites: Sequence[str]) -> dict[str, str]:
         return {}
     ordered = sorted(owners, key=lambda name: _rank(name, owners[name]))
     return {name: sites[index * len(sites) // len(ordered)] for index, name in enumerate(ordered)}
+
+
+def largest_memory(cells: Mapping[str, Any], sites: Sequence[str]) -> dict[str, str]:
+    """The free sites nearest the chip's middle, for the memory with the most RAMs not yet fixed."""
+    memories: dict[str, list[str]] = {}
+    for name, cell in cells.items():
+        if cell["type"] == _RAM and "BEL" not in cell["attributes"]:
+            memories.setdefault(re.sub(r"(\.\d+)+$", "", name), []).append(name)
+    places = {site: complex(*map(int, re.findall(r"[XY](\d+)", site))) for site in sites}
+    middle = sum(places.values()) / len(places)
+    taken = {cell["attributes"].get("BEL") for cell in cells.values()}
+    free = sorted((s for s in sites if s not in taken), key=lambda s: abs(places[s] - middle))
+    return dict(zip(max(memories.values(), key=len, default=[]), free, strict=False))
 
 
 def _rank(name: str, owner: re.Match[str]) -> tuple[int, float, str]:

@@ -12,7 +12,7 @@ from math import isclose
 from pathlib import Path
 from typing import Any
 
-from rlfabric.boards import fit, floorplan, reroute, synthesis, yowasp
+from rlfabric.boards import fit, floorplan, placing, reroute, synthesis, yowasp
 from rlfabric.boards.board import Board
 from rlfabric.boards.lattice import channel_sites, check_netlist
 from rlfabric.boards.pll import Pll
@@ -87,7 +87,7 @@ def build_bitstream(
     return Routed(
         bitstream=packed / (NAME + board.family.bitstream_suffix),
         netlist=packed / NETLIST,
-        logs=[synthesised / "yosys.log", routed / "nextpnr.log", routed / "report.json"],
+        logs=[synthesised / "yosys.log", routed / placing.LOG, routed / "report.json"],
         sdf=routed / SDF if lattice else None,
         sites=_read(routed / _SITES) if lattice else None,
         clock_mhz=pll.mhz,
@@ -143,7 +143,7 @@ def _close(
     advice = f"try --clock {int(best)}, or see" if int(best) >= board.slowest_mhz else "see"
     raise TimingError(
         f"the design misses timing on {board.name}: it reaches {best:.1f} MHz and its clock is "
-        f"{mhz:g} MHz; {advice} {routed / 'nextpnr.log'}",
+        f"{mhz:g} MHz; {advice} {routed / placing.LOG}",
         best,
     )
 
@@ -182,7 +182,7 @@ def _placer_inputs(board: Board) -> list[str]:
 def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     family = board.family
     inputs = f"{NAME}.json", f"{NAME}.{family.constraints}"
-    options = [*_placer_inputs(board), "--seed", str(seed), "-l", "nextpnr.log"]
+    options = [*_placer_inputs(board), "--seed", str(seed), "-l", placing.LOG]
     # A miss is read from the report, which nextpnr would not write if it stopped at one.
     options += ["--timing-allow-fail", "--report", "report.json", "--write", NETLIST]
     if family.layout_option:
@@ -206,7 +206,7 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
             floorplan.pin(folder / inputs[0], pinned)
         with task(f"Placing and routing for {board.name}"):
             try:
-                yowasp.run(family.placer, options, folder=folder)
+                placing.place_and_route(options, board, folder)
             except ToolError as error:
                 if "legal placement" in str(error):
                     raise fit.too_full(utilization, board) from None

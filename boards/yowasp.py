@@ -1,7 +1,7 @@
 """Yosys, nextpnr and the bitstream packers, from their WebAssembly builds or in Python."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -49,6 +49,8 @@ def prepare(tool: str) -> None:
         cached("prepared", [tool, version(tool), metadata.version("wasmtime")], make)
 
 
-def run(tool: str, arguments: Sequence[str], *, folder: Path) -> None:
+def run(
+    tool: str, arguments: Sequence[str], *, folder: Path, watch: Callable[[], None] = lambda: None
+) -> None:
     """Paths must be relative to `folder`: inside YoWASP, the temporary folder is another one."""
-    run_tool(tool, [*_command(tool), *arguments], folder=folder)
+    run_tool(tool, [*_command(tool), *arguments], folder=folder, watch=watch)

@@ -2,12 +2,13 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rlfabric.ground.errors import ToolError
 
 _LINES_QUOTED = 12
+_WATCH_SECONDS = 5.0
 
 
 def run_tool(
@@ -16,10 +17,14 @@ def run_tool(
     *,
     folder: Path | None = None,
     env: Mapping[str, str] | None = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> str:
-    """Run `command` in `folder` and return all that it printed. `name` is for messages."""
+    """Run `command` in `folder` and return all that it printed. `name` is for messages.
+
+    `watch` is called every few seconds, and ends the program by raising.
+    """
     try:
-        result = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=folder,
             env={**os.environ, **(env or {})},
@@ -27,16 +32,28 @@ def run_tool(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
-            check=False,
         )
     except OSError as error:
         raise ToolError(
             f"{name} could not be started ({error.strerror}); `rlfabric doctor` says how to get it"
         ) from None
-    if result.returncode:
-        lines = result.stdout.splitlines()
+    with process:
+        try:
+            printed = _printed(process, watch)
+        finally:
+            process.kill()
+    if process.returncode:
+        lines = printed.splitlines()
         errors = [line for line in lines if "error" in line.lower()]
         quoted = "\n".join(errors[:_LINES_QUOTED] or lines[-_LINES_QUOTED:])
         place = f" in {folder}" if folder else ""
-        raise ToolError(f"{name} failed with status {result.returncode}{place}:\n{quoted}")
-    return result.stdout
+        raise ToolError(f"{name} failed with status {process.returncode}{place}:\n{quoted}")
+    return printed
+
+
+def _printed(process: subprocess.Popen[str], watch: Callable[[], None]) -> str:
+    while True:
+        try:
+            return process.communicate(timeout=_WATCH_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            watch()

@@ -1,0 +1,52 @@
+"""Running nextpnr to the end, though its static placer may never finish.
+
+That placer spreads cells until few overlap, and has no limit on its iterations. The RAMs of one
+large memory share their wires, and can stay on top of each other for ever.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from rlfabric.boards import floorplan, yowasp
+from rlfabric.boards.board import Board
+from rlfabric.boards.top import NAME
+from rlfabric.ground.errors import ToolError
+from rlfabric.ground.progress import notify
+
+LOG = "nextpnr.log"
+PATIENCE = 500  # iterations with no gain. A whole placement takes about as many
+
+
+class StalledError(ToolError):
+    pass
+
+
+def place_and_route(options: Sequence[str], board: Board, folder: Path) -> None:
+    """The netlist is in `folder`, and `options` must write `LOG` there."""
+    netlist, log = folder / f"{NAME}.json", folder / LOG
+
+    def watch() -> None:
+        if log.exists() and has_stalled(log.read_text("utf-8", "replace")):
+            raise StalledError(
+                "nextpnr's placer cannot spread the cells; try another --placer-seed"
+            )
+
+    try:
+        yowasp.run(board.family.placer, options, folder=folder, watch=watch)
+    except StalledError:
+        notify("The placer has stalled, and starts again with the largest memory fixed")
+        log.unlink()
+        cells = json.loads(netlist.read_text())["modules"][NAME]["cells"]
+        floorplan.pin(
+            netlist, floorplan.largest_memory(cells, floorplan.ram_sites(board.chip.name))
+        )
+        yowasp.run(board.family.placer, options, folder=folder, watch=watch)
+
+
+def has_stalled(log: str) -> bool:
+    """Each iteration logs the overlap of every kind of cell, and the worst holds the placer up."""
+    lines = re.findall(r"overlap: (.*%)\n", log)
+    worst = [max(map(float, re.findall(r"([\d.]+)%", line)), default=0) for line in lines]
+    return len(worst) > PATIENCE and min(worst[-PATIENCE:]) >= min(worst[:-PATIENCE])

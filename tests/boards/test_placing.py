@@ -1,0 +1,71 @@
+import json
+import sys
+
+import pytest
+
+from rlfabric import ToolError
+from rlfabric.boards import floorplan, placing, yowasp
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.ground import tools
+
+BOARD = BOARDS["ulx3s-85f"]
+REPLAY = [f"system.core.lane0.kernel.replay.memory.0.{n}" for n in range(12)]
+OTHERS = [f"system.core.lane0.kernel.environment.U${n}.0.0" for n in range(20)]
+# It logs a stall and never ends, unless the netlist holds its first argument.
+PLACER = """
+import pathlib, sys, time
+if sys.argv[1] not in pathlib.Path("top.json").read_text():
+    pathlib.Path("nextpnr.log").write_text("Info: overlap: COMB=1.0%, RAM=35.7%\\n" * 600)
+    time.sleep(600)
+time.sleep(0.1)
+"""
+
+
+def log_of(overlaps):
+    return "".join(f"Info: overlap: COMB=1.0%, RAM={each:.1f}%, MUL=0.0%\n" for each in overlaps)
+
+
+def rams():
+    return {name: {"type": "DP16KD", "attributes": {}} for name in REPLAY + OTHERS}
+
+
+@pytest.mark.parametrize(
+    ("overlaps", "stalled"),
+    [
+        ([], False),
+        ([90, *[35.7] * 500], False),
+        ([90, *[35.7] * 501], True),
+        ([90, *[35.7, 39.3] * 300], True),
+        ([99 - step / 50 for step in range(4000)], False),
+    ],
+)
+def test_a_stall_is_a_long_time_with_no_gain(overlaps, stalled):
+    assert placing.has_stalled(log_of(overlaps) + "Info: overlap: COMB=1.0%") == stalled
+
+
+def test_the_largest_memory_gets_free_sites_in_the_middle():
+    sites = [f"X{x}/Y{y}/EBR0" for y in (0, 20, 40) for x in range(0, 42, 2)]
+    cells = rams()
+    cells[OTHERS[0]]["attributes"]["BEL"] = "X20/Y20/EBR0"
+    fixed = floorplan.largest_memory(cells, sites)
+    assert [*fixed] == REPLAY
+    assert {*fixed.values()} == {f"X{x}/Y20/EBR0" for x in range(8, 34, 2) if x != 20}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(yowasp, "_command", lambda _: [sys.executable, "-c", PLACER])
+    monkeypatch.setattr(tools, "_WATCH_SECONDS", 0.01)
+    (tmp_path / "top.json").write_text(json.dumps({"modules": {"top": {"cells": rams()}}}))
+    return tmp_path
+
+
+def test_a_stalled_placer_starts_again_with_the_memory_fixed(folder):
+    placing.place_and_route(["BEL"], BOARD, folder)
+    cells = json.loads((folder / "top.json").read_text())["modules"]["top"]["cells"]
+    assert [name for name, cell in cells.items() if cell["attributes"]] == REPLAY
+
+
+def test_a_second_stall_ends_the_build(folder):
+    with pytest.raises(ToolError, match="try another --placer-seed"):
+        placing.place_and_route(["never"], BOARD, folder)
