@@ -70,7 +70,8 @@ def largest_memory(cells: Mapping[str, Any], sites: Sequence[str]) -> dict[str, 
     middle = sum(places.values()) / len(places)
     taken = {cell["attributes"].get("BEL") for cell in cells.values()}
     free = sorted((s for s in sites if s not in taken), key=lambda s: abs(places[s] - middle))
-    return dict(zip(max(memories.values(), key=len, default=[]), free, strict=False))
+    largest: list[str] = max(memories.values(), key=len, default=[])
+    return dict(zip(largest, free, strict=False))
 
 
 def _rank(name: str, owner: re.Match[str]) -> tuple[int, float, str]:
