@@ -73,7 +73,8 @@ def throughput_plot(rows: Sequence[Row], against: str, rate: str) -> Figure | No
         _Panel(None, "Not\nstated", [r for r in rows if not any(r[key] for key in labels)])
     )
     panels = [panel for panel in panels if panel.rows]
-    figure = Figure(figsize=(PAGE_WIDTH, 3.8))
+    # At a low resolution, small text measures narrower than it is drawn.
+    figure = Figure(figsize=(PAGE_WIDTH, 3.8), dpi=400)
     widths = [_width(panel) for panel in panels]
     grid = figure.subplots(1, len(panels), sharey=True, squeeze=False, width_ratios=widths)[0]
     grid[0].set(
