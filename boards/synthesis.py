@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rlfabric.boards import tighten, yowasp
-from rlfabric.boards.devices import CUT_SUFFIX, Device
+from rlfabric.boards.devices import CUT_SUFFIX, CUT_WIRES, Device
 from rlfabric.boards.tighten.graph import Graph, Net
 from rlfabric.ground.errors import ToolError
 from rlfabric.hdl import relay
@@ -24,7 +24,14 @@ def recipe(top: str, device: Device) -> list[str]:
 def synthesise(top: str, device: Device, folder: Path) -> None:
     """From the folder's `top`.il, make `top`.json, yosys.log and the counts of cells by type."""
     yowasp.prepare("yosys")
-    _run_yosys(_script(top, device), top, folder)
+    script = _script(top, device)
+    try:
+        _run_yosys(script, top, folder)
+    except ToolError as error:
+        if "ERROR: Assert" not in str(error):
+            raise
+        # With some orders of the cells, Yosys fails an assertion as it takes ABC's LUTs back.
+        _run_yosys(script.replace(CUT_WIRES, f"{CUT_WIRES}; sort"), top, folder)
     netlist = folder / f"{top}.json"
     design = json.loads(netlist.read_text())
     module = design["modules"][top]
