@@ -37,3 +37,15 @@ def test_a_netlist_that_has_lost_a_driver_is_refused(tmp_path):
     unbuffered = replace(ECP5, synthesis=ECP5.synthesis.replace("insbuf a:cut;", ""))
     with pytest.raises(ToolError, match=r"nothing drives .*kept"):
         synthesised(tmp_path, unbuffered)
+
+
+def test_a_failed_assertion_in_yosys_gets_a_second_try_in_another_order(tmp_path, monkeypatch):
+    run = synthesis._run_yosys
+
+    def fussy(script, top, folder):
+        if "; sort;" not in script:
+            raise ToolError("yosys failed:\nERROR: Assert `GetSize(conn.first) == ...' failed")
+        run(script, top, folder)
+
+    monkeypatch.setattr(synthesis, "_run_yosys", fussy)
+    assert len([*Graph(synthesised(tmp_path)).named("TRELLIS_FF")]) == 1
