@@ -12,6 +12,7 @@ from typing import Any
 
 from rlfabric.boards import yowasp
 from rlfabric.boards.board import Board
+from rlfabric.boards.placing import LOG
 from rlfabric.boards.retune import LAYOUT, NETLIST
 from rlfabric.ground.errors import ToolError
 
@@ -27,11 +28,11 @@ def reroute(routed: Path, folder: Path, board: Board, mhz: float) -> None:
     (folder / _INPUT).write_text(json.dumps(netlist))
     del netlist  # gigabytes, and the router needs as many
     options = [*board.placer_options, "-q", "--json", _INPUT, "--no-pack", "--no-place"]
-    options += ["-l", "nextpnr.log", "--timing-allow-fail", "--report", "report.json"]
+    options += ["-l", LOG, "--timing-allow-fail", "--report", "report.json"]
     options += ["--write", NETLIST, "--textcfg", LAYOUT]
     yowasp.run(board.family.placer, options, folder=folder)
     (folder / _INPUT).unlink()
-    layout, log = folder / LAYOUT, folder / "nextpnr.log"
+    layout, log = folder / LAYOUT, folder / LOG
     layout.write_text(with_ties(layout.read_text(), (routed / LAYOUT).read_text()))
     log.write_bytes((routed / log.name).read_bytes() + log.read_bytes())
 
