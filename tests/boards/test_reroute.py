@@ -72,7 +72,7 @@ def test_a_real_route_gets_faster_and_keeps_its_placement_and_ties(tmp_path, mon
     first, aim = built.logs[-1].parent, int(reroute.GAIN * built.fmax_mhz)
     reroute.reroute(first, tmp_path, BOARD, aim)
     reached = flow.achieved_mhz(json.loads((tmp_path / "report.json").read_text()), aim)
-    assert reached > built.fmax_mhz
+    assert reached >= int(built.fmax_mhz) + 3
 
     def sites(folder):
         cells = cells_of(json.loads((folder / NETLIST).read_text()))
