@@ -5,7 +5,7 @@ import os
 import time
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -23,6 +23,7 @@ from rlfabric.spec.schema import to_integer
 from rlfabric.utils.errors import CheckError, InputError, quote, suggest
 
 Port = str | os.PathLike[str] | None
+Write = tuple[str, Any, int]  # a field's name, its value and a lane
 BACKENDS = "verilator", "model", "board"
 _SLOWEST_HZ, _SLOWEST_VIRTUAL_HZ = 10e6, 100e3
 _CHECK_INTERVAL_S, _LONGEST_POLL_S = 1, 0.05
@@ -42,6 +43,13 @@ class Backend(ABC):
     def run(self, steps: int) -> None: ...
     @abstractmethod
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None: ...
+
+    def read_lanes(self, name: str, lanes: Sequence[int]) -> list[Array]:
+        return [self.read(name, lane) for lane in lanes]
+
+    def write_all(self, writes: Iterable[Write]) -> None:
+        for write in writes:
+            self.write(*write)
 
     def cycles(self, lane: int) -> int | None:
         return None
@@ -99,15 +107,14 @@ class GatewareBackend(Backend):
 
     def stop(self) -> None:
         fields = self._config.registers.fields
+        names = [name for name in ("endless", "run", "input") if name in fields]
+        self.write_all((name, fields[name].zero, lane) for lane in self._lanes for name in names)
         for lane in self._lanes:
-            for name in ("endless", "run", "input") if "input" in fields else ("endless", "run"):
-                self.write(name, fields[name].zero, lane)
             while "output" in fields and self.read("output", lane)["valid"]:
                 pass
 
     def run(self, steps: int) -> None:
-        for lane in self._lanes:
-            self.write("run", steps, lane)
+        self.write_all(("run", steps, lane) for lane in self._lanes)
         for lane in self._lanes:
             if not self._wait(lane, steps, partial(self._is_idle, lane)):
                 self.stop()
@@ -176,6 +183,19 @@ class BoardBackend(GatewareBackend):
         super().__init__(design, link)
         self._link, (self._interval, self._pause, self._delay) = link, _pace(design)
         self.simulated = link.virtual
+
+    def read_lanes(self, name: str, lanes: Sequence[int]) -> list[Array]:
+        """Read in one access, which fills the frames. Each frame costs a round trip over USB."""
+        registers = self._config.registers
+        addresses = np.concatenate([registers.addresses(name, lane) for lane in lanes])
+        nothing = np.zeros_like(addresses)
+        words = self._access(addresses, nothing, nothing).reshape(len(lanes), -1)
+        return [registers.decode(name, each) for each in words]
+
+    def write_all(self, writes: Iterable[Write]) -> None:
+        if encoded := [self._config.registers.encode(*write) for write in writes]:
+            addresses, words = map(np.concatenate, zip(*encoded, strict=True))
+            self._access(addresses, np.ones_like(addresses), words)
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
         """Write each input and read its output. The read waits for the step, so none is polled."""

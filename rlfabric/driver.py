@@ -1,13 +1,14 @@
 """The driver. The same calls and seed give the same bits on every back end."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from rlfabric.backends import Backend, BoardBackend, Port, open_backend
+from rlfabric.backends import Backend, BoardBackend, GatewareBackend, Port, open_backend
 from rlfabric.design import Design
 from rlfabric.models.core.config import MAX_STEPS
 from rlfabric.models.core.layout import Array, Record, record
@@ -79,10 +80,9 @@ class Driver:
         self._design = design or self._design
         config = self._design.config
         self._backend.stop()
-        for lane in range(config.lanes):
-            for name, value in config.own(lane, config.initial_state(lane)).items():
-                self._backend.write(name, value, lane)
-        self._first_cycles = [self._backend.cycles(lane) or 0 for lane in range(config.lanes)]
+        self.write_states([config.initial_state(lane) for lane in range(config.lanes)])
+        self._first_cycles = [0] * config.lanes
+        self._first_cycles = [cycles or 0 for cycles in self.all_cycles()]
 
     def read(self, name: str, lane: int = 0) -> Array:
         """Read the state field `name` of a lane. A table comes as an array of its shape."""
@@ -94,6 +94,30 @@ class Driver:
         A single value fills a whole table. A field that the lanes share changes for all of them.
         """
         self._backend.write(self._state_name(name), value, self._lane(lane))
+
+    def read_all(self, name: str) -> list[Array]:
+        """Read the state field `name` of every lane. On a board this is far quicker than `read`.
+
+        Lanes that share the field get the same array.
+        """
+        return self._read_all(self._state_name(name))
+
+    def _read_all(self, name: str) -> list[Array]:
+        config = self._design.config
+        owners = [lane for lane in range(config.lanes) if config.own(lane, {name: None})]
+        values = self._backend.read_lanes(name, owners)
+        return [values[bisect(owners, lane) - 1] for lane in range(config.lanes)]
+
+    def write_states(self, states: Sequence[Mapping[str, Any]]) -> None:
+        """Write state fields by name, with a mapping for each lane from the first on.
+
+        A shared field takes its value from the first of the lanes that share it.
+        """
+        self._backend.write_all(
+            (self._state_name(name), value, self._lane(lane))
+            for lane, state in enumerate(states)
+            for name, value in self._design.config.own(lane, dict(state)).items()
+        )
 
     def run(self, steps: int) -> None:
         """Take `steps` steps on every lane of a design that has no streams."""
@@ -145,6 +169,13 @@ class Driver:
         """
         cycles = self._backend.cycles(self._lane(lane))
         return None if cycles is None else cycles - self._first_cycles[lane]
+
+    def all_cycles(self) -> list[int | None]:
+        """Return the `cycles` of every lane."""
+        if not isinstance(self._backend, GatewareBackend):
+            return [None] * len(self._first_cycles)
+        counts = zip(self._read_all("cycles"), self._first_cycles, strict=True)
+        return [int(count) - first for count, first in counts]
 
     def state_sha256(self, lane: int = 0) -> str:
         """Hash every bit of a lane's state. Back ends that agree give the same hash."""

@@ -1,9 +1,11 @@
 """Each command's result, for a person to read."""
 
+import re
+from collections import Counter
 from statistics import fmean
 
 from rlfabric.cli import spread
-from rlfabric.cli.text import Result, file_lines
+from rlfabric.cli.text import MOST_ROWS, Result, file_lines
 from rlfabric.utils.files import one_line
 
 # What a lane's summary shows, where the design has it.
@@ -25,6 +27,8 @@ _LANE_FIGURES = {
     "failed_channel": "channel {} failed",
     "max_bias": "worst bit's bias {:.2g}",
 }
+_MOST_ADVICE, _FIRST_LANES = 3, 4
+_NUMBER = re.compile(r"-?\d[\d,./e+-]*")
 
 
 def stand_in(result: Result) -> list[str]:
@@ -54,17 +58,32 @@ def _verdict(lane: Result) -> list[str]:
     return {True: ["solved"], False: ["NOT SOLVED"], None: []}[lane.get("solved")]
 
 
-def _tally(runs: list[Result]) -> list[str]:
+def _tally(runs: list[Result], solved: Result | None) -> list[str]:
     """Say how many of the runs in a table are solved, or else what random play returns."""
-    if verdicts := [run["solved"] for run in runs if run.get("solved") is not None]:
-        return [f"  {sum(verdicts)} of {len(runs)} solved."]
+    if solved:
+        share = ": {share:.0%} (95 % interval {0:.0%} to {1:.0%})".format(
+            *solved["interval"], **solved
+        )
+        return [f"  {solved['count']:,} of {len(runs):,} solved{share * (len(runs) > MOST_ROWS)}."]
     randoms = [run["random_return"] for run in runs if run.get("random_return") is not None]
     return [f"  The random policy returns {fmean(randoms):.4g}."] if randoms else []
 
 
 def _advice(runs: list[Result]) -> list[str]:
-    sentences = dict.fromkeys(sentence for run in runs for sentence in run.get("advice", ()))
-    return [f"  Advice: {one_line(sentence)}" for sentence in sentences]
+    """List the advice. Of many runs, give the commonest of each kind, and say how many got it."""
+    sentences = Counter(sentence for run in runs for sentence in run.get("advice", ()))
+    if len(runs) <= MOST_ROWS:
+        return [f"  Advice: {one_line(sentence)}" for sentence in sentences]
+    kinds: dict[str, Counter[str]] = {}
+    for sentence, count in sentences.items():
+        kinds.setdefault(_NUMBER.sub("", sentence), Counter())[sentence] = count
+    commonest = sorted(kinds.values(), key=Counter.total, reverse=True)
+    lines = [
+        f"  Advice for {kind.total():,}{', such as' * (len(kind) > 1)}: {one_line(sentence)}"
+        for kind in commonest[:_MOST_ADVICE]
+        for sentence, _ in kind.most_common(1)
+    ]
+    return lines + ["  The JSON has each one's advice."] * (len(sentences) > len(lines))
 
 
 def _tensors(lane: Result) -> list[str]:
@@ -115,14 +134,18 @@ def _agents(lane: Result) -> list[str]:
 def train(result: Result) -> str:
     cycles = f" in {result['cycles']:,} clock cycles" if result["cycles"] else ""
     lines = ["Trained on {backend} ({provenance}): {steps:,} steps{0}.".format(cycles, **result)]
-    tabulated = spread.has_figures(result["seed_spread"] or result["spread"])
-    for lane in result["lanes"]:
+    summary = result["seed_spread"] or result["spread"]
+    tabulated = spread.has_figures(summary)
+    lanes = result["lanes"]
+    for lane in lanes[: _FIRST_LANES if len(lanes) > MOST_ROWS else None]:
         if lane["reference"] or not tabulated:
             lines.append(f"  seed {lane['seed']}: {_figures(lane)}")
             lines += _agents(lane) if "agents" in lane else []
         lines += _budget(lane) if "budget" in lane else []
         if lane["reference"]:
             lines += [f"  in floating point: {_figures(lane['reference'])}", *_tensors(lane)]
+    if len(lanes) > MOST_ROWS and lines[1:]:
+        lines.append(f"  The JSON has {len(lanes) - _FIRST_LANES:,} more lanes.")
     if tabulated and result["seeds"]:
         lines += spread.seed_table(result["seed_spread"], result["seeds"])
     elif tabulated:
@@ -131,7 +154,7 @@ def train(result: Result) -> str:
     if "front" in result:  # its lanes are those of the first round alone
         lines += [*_front(result), *_advice([result])]
     else:
-        lines += [*(_tally(runs) if tabulated else []), *_advice(runs)]
+        lines += [*(_tally(runs, summary["solved"]) if tabulated else []), *_advice(runs)]
     return "\n".join([*lines, *stand_in(result), *file_lines(result)])
 
 

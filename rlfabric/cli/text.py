@@ -5,6 +5,7 @@ from typing import Any
 from rlfabric.utils.files import one_line
 
 Result = dict[str, Any]
+MOST_ROWS = 24  # of lanes or seeds. Any more are left to the files
 
 
 def aligned(rows: list[list[str]], indent: str = "") -> list[str]:
@@ -18,4 +19,8 @@ def aligned(rows: list[list[str]], indent: str = "") -> list[str]:
 
 
 def file_lines(result: Result) -> list[str]:
-    return [f"  {path}" for path in result["files"].values()]
+    """List the files. Of very many, those that are numbered by lane are only counted."""
+    files = result["files"]
+    listed = [name for name in files if len(files) <= MOST_ROWS or not name[-1].isdigit()]
+    rest = len(files) - len(listed)
+    return [*(f"  {files[name]}" for name in listed), *[f"  and {rest} more"] * bool(rest)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from rlfabric.commands.arguments import Result, count
 from rlfabric.commands.checkpointer import Checkpointer, open_run
 from rlfabric.commands.run_folder import RunRequest
-from rlfabric.commands.spread import FIGURES, quantiles
+from rlfabric.commands.spread import FIGURES, quantiles, solved_share
 from rlfabric.design import Curves, Design, Report
 from rlfabric.reports.verdict import solved_from
 from rlfabric.spec.schema import MAX_SEED, to_number
@@ -90,7 +90,8 @@ class Seeds:
 
     @property
     def spread(self) -> Result:
-        return {name: quantiles([each[name] for each in self.results]) for name in _FIGURES}
+        figures = {name: quantiles([each[name] for each in self.results]) for name in _FIGURES}
+        return figures | {"solved": solved_share(self.results)}
 
     def save(self, folder: Path, suffix: str) -> dict[str, Path]:
         names = ["seed", *(name for name, known in self.spread.items() if known)]

@@ -17,7 +17,7 @@ from rlfabric.commands.checkpointer import open_run
 from rlfabric.commands.recording import origin_of
 from rlfabric.commands.run_folder import RunRequest
 from rlfabric.commands.seeds import Seeds, suffix_for
-from rlfabric.commands.spread import spread_of, write_lanes
+from rlfabric.commands.spread import save_spread, spread_of
 from rlfabric.design import Design
 from rlfabric.spec.locate import Spec
 from rlfabric.utils.files import output_file, output_folder, user_path
@@ -113,8 +113,8 @@ def train(
         suffix = suffix_for(run.folder, plan)
         files = report.save(run.folder)
         files |= {"checkpoint": run.path, "results": run.folder / f"train{suffix}.json"}
-        if config.lanes > 1:
-            files["lanes"] = write_lanes(run.folder / "lanes.csv", lanes)
+        spread = spread_of(config, lanes)
+        files |= save_spread(run.folder, design.title, lanes, spread)
         files |= plan.save(run.folder, suffix) if plan else {}
         result = {
             "design_id": design.design_id,
@@ -123,7 +123,7 @@ def train(
             **lanes[0],
             **report.summary(),
             "lanes": lanes,
-            "spread": spread_of(config, lanes),
+            "spread": spread,
             "seeds": plan and plan.results,
             "seed_spread": plan and plan.spread,
         }

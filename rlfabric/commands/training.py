@@ -1,7 +1,7 @@
 """One run of `train`, which can stop at any step and go on elsewhere as if it had not."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from rlfabric.stepping import advance, hosts_of, interval_of
 from rlfabric.storage.checkpoint import STATE, Checkpoint, Header, read_checkpoint, state_of
 from rlfabric.storage.stored import differences, spec_keys
 from rlfabric.utils.errors import CheckError, InputError
-from rlfabric.utils.progress import task
+from rlfabric.utils.progress import few_notices, task
 
 _UNSEEN, _ANSWERS = "unseen", "answers"
 _FEWEST_LANES_WATCHED = 4  # with fewer, reading the gateware costs less than compiling the model
@@ -25,6 +25,16 @@ _ALWAYS_REPORTED = (
     *("mean_return", "mean_return_interval", "sampled_return", "random_return"),
     *("policy", "q", "values", "tensors", "reference"),
 )
+
+
+class _Snapshot:
+    """The lanes' state between two steps. A field is read for all lanes, when first needed."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.driver, self.field = driver, cache(driver.read_all)
+
+    def reader(self, lane: int) -> Reader:
+        return lambda name: self.field(name)[lane].copy()
 
 
 class Training:
@@ -43,6 +53,7 @@ class Training:
         self._earlier_cycles: list[int | None] = [0] * config.lanes
         self._resumed: list[dict[str, Array]] = []
         self._shadow: Driver | None = None
+        self._observed: _Snapshot | None = None  # at this very step
 
     def shadow_with_model(self) -> None:
         """Have the report watch a model that takes the same steps, and must end in the same state.
@@ -102,17 +113,16 @@ class Training:
     def advance(self, driver: Driver, last: int) -> Iterator[int]:
         """Train up to the step `last`, and yield each step at which a checkpoint can be taken."""
         config, watched = self._design.config, self._shadow or driver
-        for lane, state in enumerate(self._resumed):
-            for name, value in config.own(lane, state).items():
-                for each in {driver, watched}:
-                    each.write(name, value, lane)
+        for each in {driver, watched}:
+            each.write_states(self._resumed)
         last = self.steps if self._is_over else last
         for steps, outputs in advance(driver, config, last, hosts=self.hosts, start=self.steps):
             if self._shadow:
                 self._shadow.run(steps - self.steps)
             self.steps, self._pending = steps, list(map(_joined, self._pending, outputs))
-            if steps % interval_of(config) == 0:
-                self._observe([partial(watched.read, lane=lane) for lane in self._lanes])
+            self._observed = None if steps % interval_of(config) else _Snapshot(watched)
+            if self._observed:
+                self._observe([self._observed.reader(lane) for lane in self._lanes])
             self._has_stepped, self._is_over = True, self.report.is_over
             self.made_by.add(self._producer)
             yield steps
@@ -127,7 +137,7 @@ class Training:
             arrays = {STATE + name: value for name, value in state.items()}
             arrays |= {} if pending is None else {_UNSEEN: pending}
             lanes.append(arrays | ({_ANSWERS: self.hosts[lane].answers} if self.hosts else {}))
-        taken = (driver.cycles(lane) if self._has_stepped else 0 for lane in self._lanes)
+        taken = driver.all_cycles() if self._has_stepped else [0] * len(lanes)
         pairs = zip(self._earlier_cycles, taken, strict=True)
         header = Header(
             design_id=self._design.design_id,
@@ -143,6 +153,7 @@ class Training:
         )
         return Checkpoint(header, lanes)
 
+    @few_notices()
     def results(self, last: Checkpoint) -> list[Result]:
         """Return each lane's results, from the `last` checkpoint of the run."""
         config = self._design.config
@@ -169,11 +180,11 @@ class Training:
         return list(readers)
 
     def _states(self, driver: Driver) -> Iterator[dict[str, Array]]:
-        """Yield each lane's state. Fields that the lanes share are read once."""
-        yield (first := driver.state(0))
-        for lane in self._lanes[1:]:
-            own = self._design.config.own(lane, first)
-            yield first | {name: driver.read(name, lane) for name in own}
+        """Yield each lane's state. What the report has just read is not read again."""
+        seen, fields = self._observed, self._design.config.registers.state
+        snapshot = seen if seen and seen.driver is driver else _Snapshot(driver)
+        for lane in self._lanes:
+            yield {field.name: snapshot.field(field.name)[lane] for field in fields}
 
     def _check_shadow(self, readers: Sequence[Reader]) -> None:
         registers = self._design.config.registers

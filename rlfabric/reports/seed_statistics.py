@@ -1,12 +1,16 @@
 """Statistics over seeds, as in Agarwal et al., "Deep Reinforcement Learning at the Edge of the
 Statistical Precipice" (2021), and its library rliable."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy import special, stats
 
 from rlfabric.models.core.layout import Array
 
 CONFIDENCE, _RESAMPLES = 0.95, 2000
 _TAILS = (1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2
+_MOST_TESTED_EXACTLY = 20
 
 
 def mean_and_interval(values: Array, *, trimmed: float = 0) -> Array:
@@ -35,6 +39,38 @@ def improvement_and_interval(scores: Array, rivals: Array) -> Array:
     wins, rng = (1 + np.sign(scores[:, None] - rivals)) / 2, np.random.default_rng(0)
     own, theirs = _resampled(len(scores), rng), _resampled(len(rivals), rng)
     return _with_interval(np.append(wins.mean(), (own @ wins * theirs).sum(axis=1) / wins.size))
+
+
+def median_interval(values: Array) -> Array | None:
+    """Return two of the values, which enclose the true median whatever their distribution.
+
+    Fewer than six values give no interval.
+    """
+    size = len(values)
+    outside = int((special.bdtr(np.arange(size), size, 0.5) <= _TAILS[0]).sum())
+    return np.sort(values)[[outside - 1, -outside]] if outside else None
+
+
+def share_interval(count: int, total: int) -> list[float]:
+    """Return Wilson's score interval for the share of runs that succeed."""
+    interval = stats.binomtest(count, total).proportion_ci(CONFIDENCE, "wilson")
+    return [float(end) for end in interval]
+
+
+def ranking(groups: Sequence[Array]) -> list[int]:
+    """Order groups of losses from the best, by their medians and then by their means."""
+    return sorted(range(len(groups)), key=lambda n: (np.median(groups[n]), groups[n].mean()))
+
+
+def may_be_best(losses: Array, best: Array, groups: int) -> bool:
+    """Whether chance could explain how much higher one group's losses are than the `best` one's.
+
+    This is Mann and Whitney's test. The best is the luckiest of many `groups`, so Bonferroni's
+    correction applies, and the truly best group passes with at least the usual confidence.
+    """
+    method = "exact" if max(len(losses), len(best)) <= _MOST_TESTED_EXACTLY else "asymptotic"
+    test = stats.mannwhitneyu(losses, best, alternative="greater", method=method)
+    return not test.pvalue * (groups - 1) <= 1 - CONFIDENCE
 
 
 def _resampled(size: int, rng: np.random.Generator) -> Array:

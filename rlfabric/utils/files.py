@@ -104,3 +104,9 @@ def one_line(text: str) -> str:
 def slug(name: str) -> str:
     """Reduce a user's name to characters that are safe in one component of a path."""
     return re.sub(r"[^A-Za-z0-9_]+", "-", name)[:48].strip("-") or "design"
+
+
+def shortened(label: str, length: int) -> str:
+    """Cut the middle out of a label that is longer than `length`."""
+    half = length // 2
+    return label if len(label) <= length else f"{label[:half]}…{label[-half:]}"

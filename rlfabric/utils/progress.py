@@ -5,14 +5,33 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _PLAIN_INTERVAL_S = 10
+_MOST_NOTICES = 4
+_HELD: ContextVar[list[str] | None] = ContextVar("held notices", default=None)
 
 
 def notify(message: str) -> None:
     """Tell the user something that is not a result."""
-    if not os.environ.get("RLFABRIC_QUIET"):
+    if (held := _HELD.get()) is not None:
+        held.append(message)
+    elif not os.environ.get("RLFABRIC_QUIET"):
         print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def few_notices() -> Iterator[None]:
+    """Give the first few of a block's notices at its end, and only count the rest."""
+    token = _HELD.set(held := list[str]())
+    try:
+        yield
+    finally:
+        _HELD.reset(token)
+        for message in held[:_MOST_NOTICES]:
+            notify(message)
+        if rest := len(held[_MOST_NOTICES:]):
+            notify(f"... and {rest:,} more")
 
 
 @contextmanager

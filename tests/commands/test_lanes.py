@@ -36,7 +36,8 @@ def test_each_lane_is_scored_at_its_own_gamma_as_it_would_be_alone(tmp_path):
     assert (results(single), curve_of(single, 0)) == (results(lanes[3]), curve_of(result, 3))
     assert single["spread"] is None
 
-    assert spread["mean_return"] == {"count": 5, "min": 1, "q1": 1, "median": 1, "q3": 2, "max": 2}
+    quartiles = {"count": 5, "min": 1, "q1": 1, "median": 1, "q3": 2, "max": 2}
+    assert spread["mean_return"] == quartiles | {"median_interval": None}
     assert [(s["settings"], s["lanes"], s["mean_return"]["min"]) for s in spread["by_setting"]] == [
         ({"agent.gamma": 0.25}, [0, 2, 4], 1),
         ({"agent.gamma": 0.75}, [1, 3], 2),
@@ -44,14 +45,14 @@ def test_each_lane_is_scored_at_its_own_gamma_as_it_would_be_alone(tmp_path):
     assert "\n3,4,0.75,0.0,2.0," in Path(result["files"]["lanes"]).read_text()
     lines = [" ".join(line.split()) for line in summaries.train(result).splitlines()]
     assert "3: seed 4, gamma=0.75 0.00% 2.000 4,096" in lines
-    assert any(line.startswith("gamma=0.25 3 0.00% (0.00% to 0.00%) 1.000") for line in lines)
+    assert any(line.startswith("gamma=0.25 3 of 3 0.00% (0.00% to 0.00%) 1.000") for line in lines)
 
 
 def test_quantiles_rank_a_lane_that_never_gets_there_last():
     values = np.random.default_rng(1).random(10).tolist()
-    _, *found = quantiles(values).values()
+    _, *found, _ = quantiles(values).values()
     assert found == pytest.approx(np.quantile(values, [0, 0.25, 0.5, 0.75, 1]))
-    assert list(quantiles([None, 30, 10, None, 20]).values()) == [3, 10, 20, 30, None, None]
+    assert list(quantiles([None, 30, 10, None, 20]).values()) == [3, 10, 20, 30, None, None, None]
     assert quantiles([None, None]) is None
 
 

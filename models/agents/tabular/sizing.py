@@ -187,13 +187,13 @@ class Sizing:
         enough = _SMALL if min(losses.values()) <= _SMALL else 1.5 * min(losses.values())
         return next(steps for steps, loss in losses.items() if loss <= enough)
 
-    @property
+    @cached_property
     def enough_steps(self) -> int:
         """The shortest run that also averages out the rewards' noise, however long that is."""
         lengths = (steps for steps in LENGTHS if steps >= self.steps)
         return next((s for s in lengths if self._sampling_loss(s) <= _SMALL), LENGTHS[-1])
 
-    @property
+    @cached_property
     def is_swamped(self) -> bool:
         """Whether the rewards' noise would hide the best actions in any run of sensible length."""
         return self._is_hopeless(self._sampling_loss(MOST_STEPS))
@@ -217,4 +217,4 @@ class Sizing:
 
 
 # A spec is read again for each setting of a study, and to fit a board.
-sizing_of = lru_cache(maxsize=8)(Sizing)
+sizing_of = lru_cache(maxsize=32)(Sizing)

@@ -219,7 +219,7 @@ class Planner:
 
 
 # A design's defaults and its report share one, and with it the optimal values.
-planner_of = lru_cache(maxsize=8)(Planner)
+planner_of = lru_cache(maxsize=32)(Planner)
 
 
 @compiled

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from rlfabric.models.core.config import Config
 from rlfabric.models.core.layout import Array
+from rlfabric.utils.files import shortened
 
 Curve = Mapping[int, float]  # by step
 
@@ -49,7 +50,8 @@ class Bands:
         for number, colour in self._colours.items():
             variant, lanes = self._groups[number]
             count = f"{len(lanes)} lane{'s' * (len(lanes) > 1)}"
-            label = f"{_short(variant.label)} ({count})" if variant.label else count
+            label = shortened(variant.label, _LABEL_LENGTH)
+            label = f"{label} ({count})" if label else count
             entries.append(Line2D([], [], color=colour, label=label))
         if others := len(self._groups) - len(self._colours):
             entries.append(
@@ -71,10 +73,6 @@ class Bands:
 
 def _quartiles(curves: Sequence[Curve]) -> tuple[list[int], Array]:
     steps = sorted({step for curve in curves for step in curve})
-    values = ([curve[step] for curve in curves if step in curve] for step in steps)
-    return steps, np.reshape([np.quantile(each, [0.25, 0.5, 0.75]) for each in values], (-1, 3)).T
-
-
-def _short(label: str) -> str:
-    half = _LABEL_LENGTH // 2
-    return label if len(label) <= _LABEL_LENGTH else f"{label[:half]}…{label[-half:]}"
+    values = np.array([[curve.get(step, np.nan) for step in steps] for curve in curves])
+    quantile = np.nanquantile if np.isnan(values).any() else np.quantile  # which is far quicker
+    return steps, np.reshape(quantile(values, [0.25, 0.5, 0.75], axis=0), (3, -1))
