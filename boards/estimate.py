@@ -78,7 +78,7 @@ class Estimator:
         }
 
     def _of(self, lanes: int) -> Config:
-        return replace(self._config, lanes=lanes)
+        return self._config.with_datapaths(lanes)
 
     def _blank(self, lanes: int) -> Config:
         """With no settings to boot, all specs of the same gateware share it in the cache."""

@@ -42,7 +42,7 @@ def check_config(config: Config, board: Board) -> None:
         request_pins(board.platform(), config.pins)
     _check_memory(config, board)
     # Where there are no multipliers, Yosys makes them of logic.
-    if 0 < board.chip.dsp < (needed := config.lanes * config.multipliers):
+    if 0 < board.chip.dsp < (needed := config.datapaths * config.multipliers):
         raise FitError(
             f"the design does not fit {board.name}: it needs at least {needed} {WORDS['dsp']} "
             f"(dsp) and there are {board.chip.dsp}; use a larger board, or fewer lanes, actions or "
@@ -76,7 +76,7 @@ def _check_memory(config: Config, board: Board) -> None:
 
 def _entries(field: Field, lanes: int) -> int:
     """Two lanes can read one copy of a shared table."""
-    copies = ceil(lanes / 2) if field.shared else lanes
+    copies = ceil(lanes / 2) if field.shared else lanes // field.shared_by
     return copies * (field.depth + field.held_twice * prod(field.shape))
 
 

@@ -128,8 +128,8 @@ class Design(ABC):
         return Lanes([self.model(lane) for lane in range(self.config.lanes)])
 
     def one_lane(self) -> "Design":
-        """Return the design with a single lane, which is enough to measure an update's cost."""
-        return replace(self, config=replace(self.config, lanes=1))
+        """Return the design with a single datapath, which is enough to measure an update."""
+        return replace(self, config=self.config.with_datapaths(1))
 
     def with_channels(self, channels: int) -> "Design | None":
         """Return a lattice of another size, for estimating power. Other designs return None."""

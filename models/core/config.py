@@ -104,14 +104,16 @@ class Config(Datapath):
     """The config of a design: `lanes` copies of one datapath.
 
     Attributes:
-        lanes: The number of copies.
+        lanes: The number of copies, as the host sees them.
+        population: How many of them take turns in each datapath.
         seed: Lane k has the seed `seed + k`.
         steps: The length of a run in each lane.
-        variants: The settings of a study, which the lanes take in turn.
+        variants: The settings of a study, which the datapaths take in turn.
         learnt: Trained states, which the lanes take in turn. They override the initial settings.
     """
 
     lanes: int = 1
+    population: int = 1
     seed: int = 1
     steps: int = 10_000_000
     variants: tuple[Variant, ...] = ()
@@ -121,14 +123,27 @@ class Config(Datapath):
     def settings(self, lane: int) -> State:
         """A lane's initial state, before `variants` and `learnt`. What is left out is zero."""
 
+    @property
+    def datapaths(self) -> int:
+        """The copies of the gateware, which a spec counts in `hardware.lanes`."""
+        return self.lanes // self.population
+
+    def with_datapaths(self, count: int) -> Self:
+        return replace(self, lanes=count * self.population)
+
     def variant(self, lane: int) -> Variant:
-        return self.variants[lane % len(self.variants)] if self.variants else Variant({}, "", self)
+        if not self.variants:
+            return Variant({}, "", self)
+        return self.variants[lane // self.population % len(self.variants)]
 
     @property
-    def groups(self) -> list[tuple[Variant, range]]:
+    def groups(self) -> list[tuple[Variant, list[int]]]:
         """Each setting, with the lanes that have it."""
-        size = len(self.variants) or 1
-        return [(self.variant(first), range(first, self.lanes, size)) for first in range(size)]
+        size, lanes = len(self.variants) or 1, np.arange(self.lanes).reshape(-1, self.population)
+        return [
+            (self.variant(first * self.population), lanes[first::size].ravel().tolist())
+            for first in range(size)
+        ]
 
     def of_lane(self, lane: int) -> Self:
         """The config that has the lane's own gamma, rates and so on."""
@@ -154,8 +169,8 @@ class Config(Datapath):
         return range(1 if self.stepping.shared else self.lanes)
 
     @property
-    def fewest_lanes(self) -> int:
-        """The fewest lanes that it can have: one for each variant, or two to merge."""
+    def fewest_datapaths(self) -> int:
+        """The fewest datapaths that it can have: one for each variant, or two to merge."""
         return max(len(self.variants), 2 if self.stepping.swept else 1)
 
     @property
@@ -199,11 +214,11 @@ class Config(Datapath):
         return zeros | self.preloaded() | self.lane_settings(lane)
 
     def own(self, lane: int, state: State) -> State:
-        """The part of `state` to write to a lane: shared fields are written only to lane 0."""
+        """The part of `state` to write to a lane. Of lanes that share a field, the first has it."""
         return {
             name: value
             for name, value in state.items()
-            if not (lane and self.registers[name].shared)
+            if self.registers.sharers(name, lane).start == lane
         }
 
     @cached_property

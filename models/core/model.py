@@ -100,8 +100,8 @@ class Lanes:
         return [model.state for model in self.models]
 
     def write(self, name: str, value: Any, lane: int) -> None:
-        for model in self.models if self.config.registers[name].shared else [self.models[lane]]:
-            model.write(name, value)
+        for sharer in self.config.registers.sharers(name, lane):
+            self.models[sharer].write(name, value)
 
     def run(
         self, leader: int, steps: int, inputs: Array | None = None, *, probe: bool = False

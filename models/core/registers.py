@@ -53,6 +53,8 @@ class Field:
         single_port_depth: The depth of each RAM, for a table that needs only one port.
         held_twice: Whether the gateware keeps two copies, to get a second read port.
         shared: Whether all lanes have one value, which any lane's address reaches.
+        shared_by: If not, how many lanes in a row have one value.
+        shifted: Whether the host shifts a table's entries in and out, as it does a register.
     """
 
     name: str
@@ -63,6 +65,8 @@ class Field:
     single_port_depth: int = 0
     held_twice: bool = False
     shared: bool = False
+    shared_by: int = 1
+    shifted: bool = False
 
     @property
     def is_state(self) -> bool:
@@ -158,6 +162,11 @@ class RegisterMap:
     def state(self) -> list[Field]:
         return [field for field in self.fields.values() if field.is_state]
 
+    def sharers(self, name: str, lane: int) -> range:
+        """The lanes that have one value of a field, `lane` among them."""
+        size = self.lanes if self[name].shared else self[name].shared_by
+        return range(lane - lane % size, lane - lane % size + size)
+
     def base(self, name: str, lane: int = 0, *, fill: bool = False) -> int:
         page = (lane << 1 | fill) << self.field_bits | list(self.fields).index(name)
         return page << self.offset_bits
@@ -207,6 +216,7 @@ class RegisterMap:
             "doc": field.doc,
             "role": str(field.role),
             "shared": field.shared,
+            **({"shared_by": field.shared_by} if field.shared_by > 1 else {}),
             "address": self.base(field.name),
             "width": width_of(layout),
             "shape": list(field.shape),

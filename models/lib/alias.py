@@ -3,26 +3,36 @@
 A distribution has a power of two of columns. A draw picks a column, and takes its first outcome if
 the draw's other bits are below the column's threshold, and otherwise its second. See Walker (1977),
 "An efficient method for generating discrete random variables with general distributions".
+
+Where every probability is a multiple of 1/n, n columns with no thresholds may be cheaper.
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
 
 import numpy as np
 
 from rlfabric.models.core.jit import compiled
-from rlfabric.models.core.layout import Array, Bits, Record, dtype_of
+from rlfabric.models.core.layout import Array, Bits, Record, dtype_of, width_of
 
 DRAW_BITS = 32
 _MIN_BITS = 16
 _GUARD_BITS = 7  # holds the smallest probability to within 1 %
+_UNIFORM_GUARD_BITS = 12
 
 
 @dataclass(frozen=True)
 class AliasFormat:
-    """An alias table's size. Probabilities are multiples of 2**-(column_bits + threshold_bits)."""
+    """An alias table's size. Probabilities are multiples of 1 / `draws`.
+
+    Attributes:
+        spare: How many of the last columns are never drawn. Such a table has no thresholds.
+    """
 
     column_bits: int
     threshold_bits: int
+    spare: int = 0
 
     @classmethod
     def holding(cls, *, outcomes: int, smallest_probability: float) -> "AliasFormat":
@@ -36,11 +46,33 @@ class AliasFormat:
     def columns(self) -> int:
         return 1 << self.column_bits
 
+    @property
+    def draws(self) -> int:
+        """How many equally likely draws it tells apart."""
+        return self.columns - self.spare << self.threshold_bits
+
+    def or_cheaper(self, probabilities: Array, outcome: Bits) -> "AliasFormat":
+        """This format, or one of equally likely columns that is exact and has no more bits."""
+        room = self.columns * width_of(self.layout(outcome)) // outcome.width
+        count, most = 1, 1 << room.bit_length() - 1
+        for probability in np.unique(probabilities).tolist():
+            near = Fraction(probability).limit_denominator(most)
+            count = lcm(count, near.denominator)
+            if count > most or abs(near - probability) > 1e-9 * probability:
+                return self
+        bits = (count - 1).bit_length()
+        return AliasFormat(bits, 0, spare=(1 << bits) - count)
+
     def layout(self, outcome: Bits) -> Record:
-        """The layout of a column. A deterministic table stores only the outcome."""
-        if not self.column_bits:
+        """The layout of a column. With no thresholds, it stores only the outcome."""
+        if not self.threshold_bits:
             return {"second": outcome}
         return {"second": outcome, "first": outcome, "threshold": Bits(self.threshold_bits)}
+
+
+def uniform_bits(count: int) -> int:
+    """The random bits that give `count` choices the same odds, to within one part in 4,096."""
+    return (count - 1).bit_length() + (_UNIFORM_GUARD_BITS if count.bit_count() > 1 else 0)
 
 
 def alias_table(
@@ -53,8 +85,9 @@ def alias_table(
     padded, exact = np.zeros(shape, np.int64), np.zeros(shape)
     padded[position], exact[position] = outcomes, probabilities
     table = np.zeros(shape, dtype_of(form.layout(outcome)))
-    if not form.column_bits:
-        table["second"] = padded
+    if not form.threshold_bits:
+        drawn = np.repeat(padded, apportion(exact, form.draws).ravel()).reshape(-1, form.draws)
+        table["second"] = np.pad(drawn, ((0, 0), (0, form.spare)), "edge")
         return table
     capacity = 1 << form.threshold_bits
     thresholds, others = _pair_up(apportion(exact, capacity * form.columns), capacity)
@@ -99,8 +132,8 @@ def as_integers(table: Array) -> Array:
 @compiled
 def sample(columns: Array, threshold_bits: int, draw: int) -> int:
     """The outcome that `draw` picks from one distribution, given `as_integers`."""
-    if len(columns) == 1:
-        return int(columns[0, 0])
     column = draw >> threshold_bits & len(columns) - 1
+    if not threshold_bits:
+        return int(columns[column, 0])
     below = draw & (1 << threshold_bits) - 1 < columns[column, 2]
     return int(columns[column, 1 if below else 0])

@@ -100,8 +100,9 @@ def route(design: Design, target: Target) -> Built:
             if not smaller:
                 raise
         notify(
-            f"{design.config.lanes} lanes are too many for {board.name} after all. Trying "
-            f"{smaller.config.lanes}; give other commands the number that is built, and not `max`"
+            f"{design.config.datapaths} lanes are too many for {board.name} after all. Trying "
+            f"{smaller.config.datapaths}; give other commands the number that is built, "
+            "and not `max`"
         )
         design = smaller
 
@@ -143,7 +144,7 @@ def _route(design: Design, target: Target) -> Built:
     board, core = target.board, design.core(physical=True)
     demand = check_design(design, core, target)
     room = design.estimates.get(board.name, {}).get(ROOM, 0)
-    limits = {"lanes": design.config.lanes < room, "clock": False}
+    limits = {"lanes": design.config.datapaths < room, "clock": False}
     mhz: float | None = target.clock_mhz
     while True:
         # A lower clock is written into the same route.

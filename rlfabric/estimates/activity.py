@@ -35,7 +35,7 @@ class Activity:
     toggles: dict[str, float]
     accesses: dict[str, float]
     workload: dict[str, int | str]
-    updates_per_clock: float  # of one lane. Lanes that pause for each other take no more
+    updates_per_clock: float  # of one datapath. Those that pause for each other take no more
 
     @property
     def events(self) -> dict[str, float]:
@@ -59,7 +59,7 @@ def _sample(design: Design) -> Design:
 def check_countable(design: Design, flip_flops: float) -> None:
     """`flip_flops` are those of the whole design."""
     whole = _channels(_sample(design)) == _channels(design)
-    if whole and (each := flip_flops // design.config.lanes) > MAX_FLIP_FLOPS:
+    if whole and (each := flip_flops // design.config.datapaths) > MAX_FLIP_FLOPS:
         raise CheckError(
             f"a lane has {each:,.0f} flip-flops, and toggles are counted in up to "
             f"{MAX_FLIP_FLOPS:,}"
@@ -90,11 +90,12 @@ def _counted(design: Design, board: Board) -> Activity:
             [int(part.sum()) / stretch.updates for part in np.split(each, ends[:-1])]
             for each in (counts.toggles, counts.high)
         )
+        pace = pace_of(design, core.interval)
         activity = Activity(
             toggles=dict(zip(outputs, toggles, strict=False)),
             accesses=dict(zip(ports, high[len(outputs) :], strict=True)),
             workload=stretch.workload,
-            updates_per_clock=pace_of(design, core.interval)["updates_per_clock"],
+            updates_per_clock=pace["updates_per_clock"] * design.config.lanes,
         )
         (folder / "activity.json").write_text(json.dumps(asdict(activity)))
 

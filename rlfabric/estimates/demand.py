@@ -50,7 +50,7 @@ class Demand:
         self.design, self.board, self._lattice = design, board, design.config.lattice
         self._coefficients = coefficients.of(board.device)
         channels = self._lattice.channels if self._lattice else 0
-        self.size = Size(design.config.lanes, channels, flip_flops, bounds.most_events(cells))
+        self.size = Size(design.config.datapaths, channels, flip_flops, bounds.most_events(cells))
 
     def watts(self, size: Size, mhz: float) -> float:
         """The bound from its cells if that is within the supply, or if there is no estimate."""

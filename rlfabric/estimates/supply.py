@@ -39,7 +39,7 @@ def best_lanes(demand: Demand, clock_mhz: float | None) -> int:
         mhz = fastest_mhz(demand, demand.with_lanes(lanes), limit) or 0
         return lanes * mhz if mhz >= (clock_mhz or 0) else 0
 
-    return max(range(min(demand.design.config.fewest_lanes, most), most + 1), key=rate)
+    return max(range(min(demand.design.config.fewest_datapaths, most), most + 1), key=rate)
 
 
 def check_supply(demand: Demand, size: Size, asked: float | None, baud: int | None) -> None:
@@ -78,7 +78,7 @@ def check_supply(demand: Demand, size: Size, asked: float | None, baud: int | No
 def _smaller(demand: Demand, mhz: float) -> dict[str, float]:
     """The most lanes and the most channels that would each do, by spec key."""
     design, size = demand.design, demand.size
-    lanes = range(design.config.fewest_lanes, size.lanes)
+    lanes = range(design.config.fewest_datapaths, size.lanes)
     found = {"hardware.lanes": _last(lanes, lambda n: _allows(demand, demand.with_lanes(n), mhz))}
     if (lattice := design.config.lattice) and design.with_channels(size.channels):
         tile = min(lattice.tile_nodes, size.channels)

@@ -34,12 +34,14 @@ def fitted(read: Read, document: Document, board: Board | None, *, settings: int
     if given is None and settings > 1:
         document = _with(document, {LANES: settings})
     design = read(document)
-    if design.config.lanes < settings:
+    if design.config.datapaths < settings:
         raise InputError(
-            f"{where}: {design.config.lanes} is too few for the study's {settings} settings; "
+            f"{where}: {design.config.datapaths} is too few for the study's {settings} settings; "
             f"use {settings} or more, or remove the key"
         )
-    return _fall_back(read, document, design, board, design.config.lanes)[1] if board else design
+    return (
+        _fall_back(read, document, design, board, design.config.datapaths)[1] if board else design
+    )
 
 
 def with_one_lane_fewer(design: Design, board: Board, *, fits: bool) -> Design | None:
@@ -47,8 +49,8 @@ def with_one_lane_fewer(design: Design, board: Board, *, fits: bool) -> Design |
 
     If it `fits` the chip, it was too much for the supply.
     """
-    lanes = design.config.lanes - 1
-    if board.name not in design.estimates or lanes < design.config.fewest_lanes:
+    lanes = design.config.datapaths - 1
+    if board.name not in design.estimates or lanes < design.config.fewest_datapaths:
         return None
     return _with_lanes(design, board, lanes, design.estimates[board.name][ROOM] if fits else lanes)
 
@@ -60,9 +62,9 @@ def within_supply(
     if board.name not in design.estimates or board.core_supply_w is None:
         return design
     flip_flops, room = (design.estimates[board.name][key] for key in ("ff", ROOM))
-    cells = estimator_of(design, board).most_cells(design.config.lanes)
+    cells = estimator_of(design, board).most_cells(design.config.datapaths)
     lanes = best_lanes(Demand(design, cells, flip_flops, board, coefficients), clock_mhz)
-    if lanes == design.config.lanes:
+    if lanes == design.config.datapaths:
         return design
     at = f" at {clock_mhz:g} MHz" if clock_mhz else ""
     notify(
@@ -76,7 +78,7 @@ def _with_lanes(design: Design, board: Board, lanes: int, room: int) -> Design:
     hardware = design.spec["hardware"] | {"lanes": lanes}
     return replace(
         design,
-        config=replace(design.config, lanes=lanes),
+        config=design.config.with_datapaths(lanes),
         spec=design.spec | {"hardware": hardware},
         estimates={board.name: estimator_of(design, board).resources(lanes) | {ROOM: room}},
     )
@@ -85,7 +87,7 @@ def _with_lanes(design: Design, board: Board, lanes: int, room: int) -> Design:
 def _filled(read: Read, document: Document, board: Board, settings: int) -> Design:
     document = _with(document, {LANES: 2})
     document, design = _fall_back(read, document, read(document), board, 1)
-    fit.check_config(replace(design.config, lanes=1), board)
+    fit.check_config(design.config.with_datapaths(1), board)
     estimator = estimator_of(design, board)
     if (lanes := estimator.most_lanes(MAX_LANES)) < settings:
         raise fit.FitError(
@@ -98,7 +100,7 @@ def _filled(read: Read, document: Document, board: Board, settings: int) -> Desi
     if supplied is design:
         return design
     # Read again, since some defaults follow from the lanes.
-    design = read(_with(document, {LANES: supplied.config.lanes}))
+    design = read(_with(document, {LANES: supplied.config.datapaths}))
     return replace(design, estimates=supplied.estimates)
 
 
@@ -108,7 +110,7 @@ def _fall_back(
     """Return the first fallback that may fit with so many lanes, or else the design as it is."""
 
     def may_fit(tried: Design) -> bool:
-        return fit.may_fit(replace(tried.config, lanes=lanes), board)
+        return fit.may_fit(tried.config.with_datapaths(lanes), board)
 
     if not may_fit(design):
         for changes in design.fallbacks():

@@ -84,8 +84,11 @@ class LearningReport(Report):
         self._lanes = [_Lane() for _ in range(config.lanes)]
         self._learnt: dict[int, Learnt] = {}
         self._allowed: Array | bool = True
+        self._counts_episodes = "episodes" in config.registers.fields
 
     def observe(self, lane: int, steps: int, read: Reader, outputs: Array | None) -> None:
+        if not self._counts_episodes:
+            return
         learner, seen = self._config.agent, self._lanes[lane]
         reward_sum, half = int(read("reward_sum")), -learner.reward_sum.lowest
         reward = (reward_sum - seen.reward_sum + half) % (2 * half) - half
@@ -101,7 +104,8 @@ class LearningReport(Report):
     def finish(self, lane: int, read: Reader) -> dict[str, Any]:
         self._learnt[lane], own = self._readout.finish(lane, read, self._allowed)
         policy = self._learnt[lane].policy.tolist()
-        return {"episodes": self._lanes[lane].episodes, "policy": policy, **own}
+        episodes = self._lanes[lane].episodes if self._counts_episodes else None
+        return {"episodes": episodes, "policy": policy, **own}
 
     def history(self) -> Any:
         return _HISTORY.dump_python(self._lanes, mode="json")

@@ -84,7 +84,7 @@ Apply = Callable[[QLearner, StepContext, np.void], int]  # takes an update, and 
 
 def bind(config: QConfig, model: Model, trace: Trace) -> Stepper:
     """Bind Q-learning, SARSA or a user's rule to a lane's state."""
-    return bind_variation(config, model, trace, _by_rule(config.rule.bootstrap))
+    return bind_variation(config, model, trace, decide_by(config.rule.bootstrap))
 
 
 def bind_variation(
@@ -126,7 +126,7 @@ def bind_variation(
 
 
 @cache
-def _by_rule(bootstrap: Bootstrap) -> Decide:
+def decide_by(bootstrap: Bootstrap) -> Decide:
     @compiled
     def decide(
         learner: QLearner, ctx: StepContext, transition: np.void, update: np.void

@@ -68,6 +68,11 @@ class MdpConfig(EnvConfig):
         return np.searchsorted(self.rewards, self.value.encode(self.mdp.outcomes["reward"]))
 
     @property
+    def next_states(self) -> Array:
+        """Each outcome's next state in the tables. After `terminated` it is not used."""
+        return self.mdp.outcomes["next_state"]
+
+    @property
     def outcome(self) -> Record:
         """The layout of an outcome in the alias tables."""
         reward = index_bits(len(self.rewards))
@@ -128,7 +133,7 @@ class MdpConfig(EnvConfig):
     def tables(self) -> dict[str, Array]:
         mdp, outcomes = self.mdp, self.mdp.outcomes
         packed = (self.reward_indices << 1 | outcomes["terminated"]) << self.state.width
-        packed |= outcomes["next_state"]
+        packed |= self.next_states
         form = self.outcome_format
         rows = alias_table(
             mdp.allowed_pairs, packed, outcomes["probability"], form, self.packed_outcome

@@ -10,6 +10,7 @@ from rlfabric.models.agents.tabular import defaults, schedule
 from rlfabric.models.agents.tabular.q_config import MERGE_STEPS
 from rlfabric.models.core.fixed import Rounding
 from rlfabric.models.lib.schedule import PHASES
+from rlfabric.models.loops.population_config import MAX_POPULATION
 from rlfabric.spec.document import resolve, to_word
 from rlfabric.spec.lattice import EntropyChoice
 from rlfabric.spec.schema import Hardware, Integer, Number, Section, Truth, to_number, within
@@ -90,6 +91,7 @@ class QHardware(TabularHardware):
     )
     memory: Annotated[Literal["dual-port", "single-port"], BeforeValidator(to_word)] | None = None
     merge_every: Annotated[Integer, within(2, MERGE_STEPS.highest)] | None = None
+    population: Annotated[Integer, within(1, MAX_POPULATION)] | None = None
 
 
 class ValueSpec(AgentSpec):

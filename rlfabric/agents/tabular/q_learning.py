@@ -13,6 +13,7 @@ from rlfabric.agents.tabular.design import TabularDesign
 from rlfabric.agents.tabular.environments import TABULAR_KINDS, read_setup
 from rlfabric.agents.tabular.keys import QSpec
 from rlfabric.agents.tabular.own_rule import read_rule
+from rlfabric.agents.tabular.population import checked_population, population_of
 from rlfabric.agents.tabular.setup import Setup
 from rlfabric.agents.tabular.team import teamed
 from rlfabric.design import Design, Reader
@@ -32,9 +33,11 @@ from rlfabric.models.agents.tabular.schedule import (
 )
 from rlfabric.models.core.fixed import Fixed
 from rlfabric.models.core.layout import Array
-from rlfabric.models.core.model import Lanes
+from rlfabric.models.core.model import Lanes, Model
 from rlfabric.models.entropy.generator import WORD
 from rlfabric.models.loops.merge import MergedLanes
+from rlfabric.models.loops.population import PopulationModel
+from rlfabric.models.loops.population_config import PopulationConfig
 from rlfabric.reports.readout import Learnt, Readout, listed_values
 from rlfabric.spec.document import Document
 from rlfabric.spec.lattice import entropy_lattice
@@ -48,8 +51,8 @@ _SINGLE_PORT = "single-port"
 class QReadout(Readout):
     """Reads a Q-learner's values, which are the mean of its `tables`."""
 
-    def __init__(self, value: Fixed, tables: Sequence[str] = ("q",)) -> None:
-        self._value, self._tables = value, tables
+    def __init__(self, value: Fixed, tables: Sequence[str] = ("q",), *, clips: bool = True) -> None:
+        self._value, self._tables, self._clips = value, tables, clips
 
     def preferences(self, read: Reader) -> Array:
         return np.asarray(np.sum([read(name) for name in self._tables], axis=0))
@@ -58,7 +61,7 @@ class QReadout(Readout):
         self, lane: int, read: Reader, allowed: Array | bool = True
     ) -> tuple[Learnt, dict[str, Any]]:
         q = self._value.decode(self.preferences(read)) / len(self._tables)
-        saturations = int(read("saturations"))
+        saturations = int(read("saturations")) if self._clips else 0
         if saturations:
             notify(f"Lane {lane} clipped {saturations:,} targets to fit the number format")
         q = np.where(allowed, q, -np.inf)
@@ -68,7 +71,8 @@ class QReadout(Readout):
 
 class QDesign(TabularDesign):
     def readout(self) -> Readout:
-        return QReadout(self.value_format, list(self.learner.TABLES))
+        clips = "saturations" in self.config.registers.fields
+        return QReadout(self.value_format, list(self.learner.TABLES), clips=clips)
 
     @property
     def learner(self) -> QConfig:
@@ -89,7 +93,18 @@ class QDesign(TabularDesign):
     def one_lane(self) -> Design:
         """Return the design of one lane, which has nothing to merge with."""
         learner = replace(self.learner, merge_every=None)
-        return replace(self, config=replace(self.config, lanes=1, agent=learner, variants=()))
+        config = replace(self.config.with_datapaths(1), agent=learner, variants=())
+        return replace(self, config=config)
+
+
+class PopulationDesign(QDesign):
+    config: PopulationConfig
+
+    def model(self, lane: int) -> Model:
+        return PopulationModel(self.config, lane)
+
+    def fallbacks(self) -> Iterable[dict[str, Any]]:
+        return []
 
 
 def _check_merging(spec: QSpec, env: Environment, document: Document) -> None:
@@ -111,6 +126,7 @@ def _check_merging(spec: QSpec, env: Environment, document: Document) -> None:
 def variation_setup(spec: QSpec, env: Environment, document: Document, **how: Any) -> Setup:
     """Derive the `Setup` of a variation on Q-learning. `how` is passed to `read_setup`."""
     _refuse_options(spec, document)
+    checked_population(spec, env, document)
     for key in ("memory", "merge_every"):
         if getattr(spec.hardware, key) not in (None, "dual-port"):
             where = document.where("hardware", key)
@@ -119,6 +135,7 @@ def variation_setup(spec: QSpec, env: Environment, document: Document, **how: An
 
 
 def _setup(spec: QSpec, env: Environment, document: Document) -> Setup:
+    spec = checked_population(spec, env, document)
     _check_merging(spec, env, document)
     return read_setup(spec, env, document, interleave=defaults.INTERLEAVE)
 
@@ -209,8 +226,14 @@ def _design(rule: Rule, stage: RuleStage, spec: QSpec, setup: Setup) -> Design:
     start = usual_start(spec, setup, on_policy=rule.on_policy)
     learner = QConfig(**config_keywords(spec, setup, start, rule))
     gateware = partial(QLearner, rule=stage)
-    keywords = design_keywords(setup, learner)
-    return teamed(QDesign(**keywords, learner_model=bind, learner_gateware=gateware))
+    keywords = design_keywords(setup, learner) | {
+        "learner_model": bind,
+        "learner_gateware": gateware,
+    }
+    if (size := spec.hardware.population or 1) > 1:
+        keywords["config"] = population_of(keywords["config"], size, setup.document)
+        return PopulationDesign(**keywords)
+    return teamed(QDesign(**keywords))
 
 
 def _built_in(rule: Rule, stage: RuleStage) -> Algorithm:
