@@ -1,7 +1,8 @@
 """`rlfabric compare`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from rlfabric.boards.fit import check_config
 from rlfabric.commands.arguments import (
@@ -28,6 +29,7 @@ from rlfabric.utils.progress import notify
 
 MAX_DESIGNS = 10  # there are as many colours
 MAX_LABEL = 100
+_POPULATION = "hardware.population"
 
 
 def compare(
@@ -86,10 +88,8 @@ def compare(
     _check_labels(labels, len(specs), layout)
     folder, target = output_folder(out), Target.checked(board, None, None)
     fitted = target.board if build else None
-    designs = [
-        design_of(spec, settings, board=fitted, episodes=episodes, steps=steps, seed=seed)
-        for spec in specs
-    ]
+    load = partial(design_of, board=fitted, episodes=episodes, steps=steps, seed=seed)
+    designs = _designs(load, specs, settings)
     plans = [_plan(design, seeds, threshold) for design in designs]
     if build:
         Database.within(folder).check()
@@ -114,6 +114,28 @@ def compare(
         **comparison.to_json(),
     }
     return write_result(result, files)
+
+
+def _designs(
+    load: Callable[[Spec | Design, Settings], Design],
+    specs: Sequence[Spec | Design],
+    settings: Settings,
+) -> list[Design]:
+    """Load the specs. One that cannot have a population goes without, if another has one."""
+    designs, refusals = [], []
+    for spec in specs:
+        try:
+            designs.append(load(spec, settings))
+        except InputError as error:
+            if f"{_POPULATION}:" not in str(error):
+                raise
+            designs.append(load(spec, {**(settings or {}), _POPULATION: None}))
+            refusals.append((designs[-1], error))
+    for design, refusal in refusals:
+        if all(each.config.population == 1 for each in designs):
+            raise refusal
+        notify(f"{design.title} cannot have a population, so it has one learner in each lane")
+    return designs
 
 
 def _check_labels(labels: Sequence[str] | None, specs: int, layout: Layout) -> None:

@@ -161,6 +161,12 @@ class Comparison:
             parts.append(f"The threshold is a return of {self._threshold:g}.")
         if any(row[steps] is None and row[_SOLVED.key] is not None for row in self._rows):
             parts.append("Steps are blank where over a quarter of the seeds never got there.")
+        parts += [
+            f"{each.label} is a population of {each.design.config.lanes:,} learners, "
+            "and its area and rate are those of them all."
+            for each in self._candidates
+            if each.built and each.design.config.population > 1
+        ]
         return " ".join(parts)
 
     def save(self, folder: Path, layout: Layout) -> dict[str, Path]:
@@ -217,6 +223,7 @@ class Comparison:
                 key: row[key]
                 for key in (*keys, _SOLVED.key, _LAST.key, _BEATS.key, "intervals", "provenance")
             },
+            "population": candidate.design.config.population,
             "means": means,
             "seeds": candidate.plan.results,
             "seed_spread": candidate.plan.spread,

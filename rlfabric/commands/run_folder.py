@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from rlfabric.commands.fingerprint import code_fingerprint
 from rlfabric.commands.training import Training
 from rlfabric.design import Design
-from rlfabric.storage.checkpoint import Header, read_checkpoint
+from rlfabric.storage.checkpoint import Header, read_checkpoint, read_header
 from rlfabric.utils.cache import entry
 from rlfabric.utils.errors import InputError
 from rlfabric.utils.progress import notify
@@ -80,7 +80,7 @@ def run_folder(request: RunRequest, out: Path) -> Iterator[tuple[Path, Training]
     saved = _headers(first)
     with ExitStack() as locks:
         lock = partial(_lock, locks)
-        origin = start and read_checkpoint(start).header.model_dump_json()
+        origin = start and read_header(start).model_dump_json()
         own = [folder for folder, header in saved.items() if header.model_dump_json() == origin]
         further = [folder for folder in saved if request.passes_through(saved[folder], training)]
         if own and lock(own[0]):
@@ -145,7 +145,7 @@ def _headers(first: Path) -> dict[Path, Header]:
     paths, headers = first.parent.glob(f"{first.name}*/{CHECKPOINT}"), {}
     for path in sorted(paths, key=lambda path: -path.lstat().st_mtime_ns):
         with suppress(InputError):
-            headers[path.parent] = read_checkpoint(path).header
+            headers[path.parent] = read_header(path)
     return headers
 
 

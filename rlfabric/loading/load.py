@@ -20,7 +20,7 @@ from rlfabric.loading.study import read_study
 from rlfabric.spec.document import COMMAND_LINE, Document
 from rlfabric.spec.locate import Spec, find_spec
 from rlfabric.spec.study import size_of, take_study
-from rlfabric.storage.checkpoint import read_checkpoint
+from rlfabric.storage.checkpoint import read_header
 from rlfabric.storage.stored import learner_keys, supplied
 from rlfabric.utils.errors import InputError
 from rlfabric.utils.files import user_path
@@ -80,7 +80,7 @@ def load(
 
 def _with_stored(document: Document, resume: Path | None) -> Document:
     path = resume or document.path("train", "init")
-    saved = read_checkpoint(path).header.spec
+    saved = read_header(path).spec
     return supplied(document, saved if resume else learner_keys(saved, document), path)
 
 

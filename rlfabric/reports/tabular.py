@@ -14,14 +14,15 @@ from rlfabric.design import Reader, Report
 from rlfabric.envs.problem import Problem
 from rlfabric.models.core.counters import EVENTS
 from rlfabric.models.core.layout import Array
-from rlfabric.models.envs.mdp.planning import Planner, planner_of
+from rlfabric.models.envs.mdp.planning import Planner, episode_returns, planner_of
 from rlfabric.models.loops.lockstep import LockstepConfig, TabularLoopConfig
 from rlfabric.reports import tabular_advice
 from rlfabric.reports.readout import Learnt, Readout
 from rlfabric.reports.verdict import SOLVED_GAP, return_scores, solved_from
+from rlfabric.stepping import spacing_of
 from rlfabric.utils.files import write_csv
 
-_SCORED_POINTS = 64
+_REMEMBERED_POLICIES = 64  # besides each lane's latest
 _STEPS_PER_ENTRY_READ = 20  # keeps reading the table from outweighing the training
 
 
@@ -133,9 +134,13 @@ class ScoredReport(LearningReport):
         self._allowed = problem.mdp.allowed
         self._planners = cache(partial(planner_of, problem.mdp))
         self._time_limit = config.environment.time_limit or problem.evaluation_steps
+        # Gymnasium would take minutes to play the episodes of hundreds of learners.
+        self._play = (
+            problem.play if config.population == 1 else partial(episode_returns, problem.mdp)
+        )
         entries = config.agent.states * config.agent.actions
-        self._spacing = max(config.steps // _SCORED_POINTS, _STEPS_PER_ENTRY_READ * entries)
-        self._worth = lru_cache(_SCORED_POINTS + config.lanes)(self._exact_worth)
+        self._spacing = max(spacing_of(config), _STEPS_PER_ENTRY_READ * entries)
+        self._worth = lru_cache(_REMEMBERED_POLICIES + config.lanes)(self._exact_worth)
 
     def _planner(self, lane: int) -> Planner:
         return self._planners(self._config.of_lane(lane).agent.gamma)
@@ -159,7 +164,7 @@ class ScoredReport(LearningReport):
         planner, gap = self._planner(lane), self._score(lane, curves, steps, policy)
         solved = planner.solves(policy, SOLVED_GAP)
         passed = {at: curves.gap.get(at, inf) <= SOLVED_GAP for at in curves.greedy_return}
-        returns = self._problem.play(policy, self._time_limit, *self._episodes_of(lane))
+        returns = self._play(policy, self._time_limit, *self._episodes_of(lane))
         return {
             "solved": solved,
             "gap": gap,
@@ -201,7 +206,7 @@ class ScoredReport(LearningReport):
         result |= self._final_scores(lane, curves, steps, learnt.policy)
         result["random_return"] = self._random_return
         if learnt.probabilities is not None:
-            play = partial(self._problem.play, learnt.probabilities)
+            play = partial(self._play, learnt.probabilities)
             result["sampled_return"] = float(
                 play(self._time_limit, *self._episodes_of(lane)).mean()
             )

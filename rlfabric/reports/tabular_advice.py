@@ -72,12 +72,14 @@ def short_sighted(planner: Planner, returns: float, random_returns: float) -> li
 
 def _safer_way(learner: QConfig, planner: Planner, policy: Array) -> str | None:
     """Explain an on-policy learner that beats the optimal policy while both explore."""
+    if not learner.rule.on_policy:
+        return None
     epsilon, name = learner.schedule.epsilons[-1], learner.rule.name
     own, optimal = (
         planner.best - planner.regret(exploring(each, planner.mdp, epsilon))
         for each in (policy, planner.optimal_policy)
     )
-    if not learner.rule.on_policy or own <= optimal:
+    if own <= optimal:
         return None
     return (
         f"Its safer way is right for {name}, which learns to act well while it explores: with an "

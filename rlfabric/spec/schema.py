@@ -71,9 +71,17 @@ class Section(BaseModel):
         return {k: v for k, v in given.items() if v is not None or k not in cls.model_fields}
 
 
+def _no_population(given: object) -> None:
+    raise ValueError("learners in a lane are only for q-learning and sarsa; remove the key")
+
+
 class Hardware(Section):
     lanes: Annotated[Integer, Field(ge=1, le=MAX_LANES)] = 1
     inference_only: Truth = Field(default=False, exclude=True)
+    # Every design knows the key, so that `compare` can blank it.
+    population: Annotated[int | None, BeforeValidator(_no_population)] = Field(
+        default=None, exclude=True
+    )
 
 
 class Train(Section):

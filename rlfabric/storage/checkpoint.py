@@ -1,6 +1,7 @@
 """A run stopped between two steps, as an `.npz`. docs/guide/checkpoints.md defines the format."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from rlfabric.utils.errors import InputError, too_new
 FORMAT, FORMAT_VERSION = "rlfabric checkpoint", 1
 MAX_BYTES = 1 << 31
 STATE = "state/"  # comes before a field's name, among a lane's arrays
+_HEADING = {"format", "format_version", "header"}
 
 
 class Header(BaseModel):
@@ -61,17 +63,26 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> Path:
 
 def read_checkpoint(path: Path) -> Checkpoint:
     arrays = read_arrays(path, max_bytes=MAX_BYTES)
-    if str(arrays.get("format")) != FORMAT or not arrays.keys() >= {"format_version", "header"}:
+    header = _header(path, arrays)
+    lanes: dict[str, dict[str, Array]] = {f"lane{n}": {} for n in range(len(header.cycles))}
+    for name, array in arrays.items():
+        lane, _, own = name.partition("/")
+        if lane in lanes:
+            lanes[lane][own] = array
+    return Checkpoint(header, list(lanes.values()))
+
+
+def read_header(path: Path) -> Header:
+    """Read only the header, which is quick however many lanes there are."""
+    return _header(path, read_arrays(path, max_bytes=MAX_BYTES, only=_HEADING))
+
+
+def _header(path: Path, arrays: Mapping[str, Array]) -> Header:
+    if str(arrays.get("format")) != FORMAT or not arrays.keys() >= _HEADING:
         raise InputError(f"{path}: is not a checkpoint; `train` saves one as checkpoint.npz")
     if (version := arrays["format_version"].tolist()) != FORMAT_VERSION:
         raise too_new(path, version, FORMAT_VERSION)
     try:
-        header = Header.model_validate_json(str(arrays["header"]))
+        return Header.model_validate_json(str(arrays["header"]))
     except ValidationError:
         raise InputError(f"{path}: is damaged: its header cannot be read") from None
-    prefixes = [f"lane{number}/" for number in range(len(header.cycles))]
-    lanes = [
-        {name.removeprefix(each): array for name, array in arrays.items() if name.startswith(each)}
-        for each in prefixes
-    ]
-    return Checkpoint(header, lanes)

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -27,7 +27,10 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> Path:
     return write_atomically(path, content.getvalue())
 
 
-def read_arrays(path: Path, *, max_bytes: int) -> dict[str, NDArray[Any]]:
+def read_arrays(
+    path: Path, *, max_bytes: int, only: Collection[str] = ()
+) -> dict[str, NDArray[Any]]:
+    """Read all the arrays, or `only` some of them."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) <= max_bytes:
@@ -37,6 +40,7 @@ def read_arrays(path: Path, *, max_bytes: int) -> dict[str, NDArray[Any]]:
                         io.BytesIO(archive.read(name))
                     )
                     for name in archive.namelist()
+                    if not only or name.removesuffix(".npy") in only
                 }
     except OSError as error:
         reason = error.strerror or error

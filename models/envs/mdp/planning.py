@@ -277,13 +277,16 @@ def episode_returns(mdp: Mdp, policy: Array, max_steps: int, seed: int, episodes
     rng, outcomes = np.random.default_rng(seed), mdp.outcomes
     # Each pair's probabilities sum to 1, so the allowed pair p owns the stretch from p to p + 1.
     edges, numbers = np.cumsum(outcomes["probability"])[:-1], np.cumsum(mdp.allowed) - 1
+    rewards, next_states = outcomes["reward"], outcomes["next_state"]
+    goes_on = ~outcomes["terminated"]
     states = rng.choice(mdp.states, episodes, p=mdp.start)
     returns, running = np.zeros(episodes), np.arange(episodes)
     for _ in range(max_steps):
         pairs = numbers[states * mdp.actions + actions_of(policy, states, rng)]
-        drawn = outcomes[np.searchsorted(edges, pairs + rng.uniform(1e-9, 1 - 1e-9, len(pairs)))]
-        returns[running] += drawn["reward"]
-        running, states = running[~drawn["terminated"]], drawn["next_state"][~drawn["terminated"]]
+        drawn = edges.searchsorted(pairs + rng.uniform(1e-9, 1 - 1e-9, len(pairs)))
+        returns[running] += rewards[drawn]
+        going = goes_on[drawn]
+        running, states = running[going], next_states[drawn[going]]
         if not len(running):
             break
     return returns

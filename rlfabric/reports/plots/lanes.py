@@ -31,6 +31,7 @@ class Bands:
         medians = [-np.median([scores[lane] for lane in lanes]) for _, lanes in groups]
         named = sorted(np.argsort(medians, kind="stable")[: len(_COLOURS)].tolist())
         self._colours = dict(zip(named, _COLOURS, strict=False))
+        self._noun = "learner" if config.population > 1 else "lane"
         self._banded = len(groups) <= _MOST_BANDS and config.lanes > len(groups)
 
     def draw(self, axes: Axes, curves: Sequence[Curve], *, dashed: bool = False) -> None:
@@ -49,7 +50,7 @@ class Bands:
         entries = []
         for number, colour in self._colours.items():
             variant, lanes = self._groups[number]
-            count = f"{len(lanes)} lane{'s' * (len(lanes) > 1)}"
+            count = f"{len(lanes)} {self._noun}{'s' * (len(lanes) > 1)}"
             label = shortened(variant.label, _LABEL_LENGTH)
             label = f"{label} ({count})" if label else count
             entries.append(Line2D([], [], color=colour, label=label))
