@@ -77,7 +77,8 @@ class Core(wiring.Component):
     def bus_timeout(self) -> int:
         """A bound on the clock cycles of any bus access. The longest fills a table."""
         deepest = max(field.depth for field in self.config.registers.fields.values())
-        return (deepest + 8) * (self.latency + 32) + self.pause
+        shifting = self.read_latency + self.config.registers.data_bits
+        return (deepest + 8) * (self.latency + 32 + shifting) + self.pause
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -25,9 +25,15 @@ def boot_writes(config: Config) -> list[tuple[int, int]]:
         if field.shape and field.name not in config.preloaded()
     }
     lanes = [config.own(lane, zeros | config.lane_settings(lane)) for lane in range(config.lanes)]
+    # What a datapath's lanes share comes last, so that each of the two passes makes one loop.
+    passes = [
+        (lane, {k: v for k, v in state.items() if (config.registers[k].shared_by > 1) == late})
+        for late in (False, True)
+        for lane, state in enumerate(lanes)
+    ]
     starts = [(lane, config.power_up(lane)) for lane in config.leaders]
     writes: list[tuple[int, int]] = []
-    for lane, state in (*enumerate(lanes), *starts):
+    for lane, state in (*passes, *starts):
         for name, value in state.items():
             addresses, words = config.registers.encode(name, value, lane)
             writes += zip(addresses.tolist(), words.tolist(), strict=True)
@@ -42,6 +48,7 @@ class Line:
     address: int
     varies: bool  # it takes the next of the script's `words` instead
     span: int = 0  # how many more of those go to the addresses that follow
+    strides: bool = False  # it goes to the next datapath's first lane instead
     # At the end of a loop: how often to go back, and to which line.
     repeats: int = 0
     back: int = 0
@@ -55,13 +62,13 @@ class Script:
         self.lane_shift = shift = registers.address_bits - registers.lane_bits
         self.lines: list[Line] = []
         self.words: list[int] = []
-        self._registers = registers
+        self._registers, self.stride = registers, config.population
         learnt = (name for name in config.learnt_by(0) if registers[name].shape)
         self._tables = {registers.base(name) >> registers.offset_bits for name in learnt}
 
         def pattern(numbered: tuple[int, list[tuple[int, int]]]) -> list[int]:
             number, writes = numbered
-            return [address - (number << shift) for address, _ in writes]
+            return [address - (number * self._stride(address) << shift) for address, _ in writes]
 
         visits = groupby(boot_writes(config), lambda write: write[0] >> shift)
         for _, loop in groupby(enumerate(list(writes) for _, writes in visits), pattern):
@@ -77,14 +84,22 @@ class Script:
             if len(self.lines) > first and self._continues(self.lines[-1], address):
                 self.lines[-1] = replace(self.lines[-1], span=self.lines[-1].span + 1)
             else:
-                self.lines.append(Line(0 if varies else word, address, varies))
+                strides = self._stride(address) > 1
+                self.lines.append(Line(0 if varies else word, address, varies, strides=strides))
         if len(lanes) > 1:
             self.lines[-1] = replace(self.lines[-1], repeats=len(lanes) - 1, back=first)
         for writes in lanes:
             self.words += [w for (_, w), varies in zip(writes, varying, strict=True) if varies]
 
+    def _page(self, address: int) -> int:
+        return address % (1 << self.lane_shift) >> self._registers.offset_bits
+
+    def _stride(self, address: int) -> int:
+        fields = list(self._registers.fields.values())
+        return fields[self._page(address) % (1 << self._registers.field_bits)].shared_by
+
     def _is_learnt(self, address: int) -> bool:
-        return address % (1 << self.lane_shift) >> self._registers.offset_bits in self._tables
+        return self._page(address) in self._tables
 
     def _continues(self, line: Line, address: int) -> bool:
         """Whether a write extends `line`, so that a trained table costs little but its words."""
@@ -133,8 +148,8 @@ class Boot(wiring.Component):
     def _play(self, m: Module, taken: Value) -> tuple[Value, Value, Value]:
         """Return the next write's address and word, and whether all writes have been issued."""
         script, lines = self._script, [asdict(line) for line in self._script.lines]
-        if not (spans := any(line.span for line in script.lines)):
-            lines = [{key: line[key] for key in line if key != "span"} for line in lines]
+        unused = {key for key in ("span", "strides") if not any(line[key] for line in lines)}
+        lines = [{key: line[key] for key in line if key not in unused} for line in lines]
         layout = data.StructLayout(
             {name: range(max(line[name] for line in lines) + 1) for name in lines[0]}
         )
@@ -145,7 +160,7 @@ class Boot(wiring.Component):
         again, last = delayed(m, turn < line.repeats), delayed(m, index == len(lines) - 1)
         played, word = Signal(), line.word
         address, finished = line.address, taken
-        if spans:
+        if "span" not in unused:
             offset = Signal.like(line.span)
             more = delayed(m, offset != line.span)
             with m.If(taken):
@@ -158,7 +173,13 @@ class Boot(wiring.Component):
             place = Signal(range(len(script.words)))
             m.d.sync += place.eq(place + (taken & line.varies))
             word = Mux(line.varies, _rom(m, script.words, place), word)
-        return address + turn.shift_left(script.lane_shift), word, played
+        lane: Value = turn
+        if "strides" not in unused:
+            far = Signal(len(turn) + script.stride.bit_length())
+            with m.If(finished):
+                m.d.sync += far.eq(Mux(again, far + script.stride, Mux(loops, 0, far)))
+            lane = delayed(m, Mux(line.strides, far, turn))
+        return address + lane.shift_left(script.lane_shift), word, played
 
 
 def _rom(m: Module, words: Sequence[int], address: Value) -> Value:

@@ -164,8 +164,12 @@ class BusAdapter(wiring.Component):
         """Hold an entry's words. The addressed one takes the host's data a cycle after `load`."""
         entries, count = self.entries, self._registers.data_bits // WORD_BITS
         parts = [Signal(WORD_BITS, name=f"part{n}", reset_less=True) for n in range(count)]
+        entering = entries.read_bit
+        if any(field.shifted for field in self._registers.fields.values()):
+            # A fill shifts the same entry out again and again.
+            entering = Mux(self._write, parts[0][0], entering)
         for number, part in enumerate(parts):
-            loading, top = delayed(m, load & (self._word == number)), entries.read_bit
+            loading, top = delayed(m, load & (self._word == number)), entering
             if number + 1 < count:
                 top = Mux(last_word == number, top, parts[number + 1][0])
             with m.If(loading | entries.shift):

@@ -31,7 +31,7 @@ def request_layout(registers: RegisterMap) -> data.StructLayout:
 
 
 def is_shifted(field: Field) -> bool:
-    return not field.shape and field.role not in (Role.STATUS, Role.STREAM)
+    return field.shifted or (not field.shape and field.role not in (Role.STATUS, Role.STREAM))
 
 
 class CsrDecoder(wiring.Component):

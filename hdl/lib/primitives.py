@@ -156,8 +156,7 @@ class MultiplyAdd(wiring.Component):
     """
 
     def __init__(self, *, a_width: int, b_width: int) -> None:
-        tiles = len(_pieces(signed(a_width))) * len(_pieces(unsigned(b_width)))
-        self.latency = 2 + adder_tree_latency(tiles + 1)
+        self.latency = 2 + adder_tree_latency(product_tiles(a_width, b_width) + 1)
         super().__init__(
             {
                 "a": In(signed(a_width)),
@@ -173,6 +172,11 @@ class MultiplyAdd(wiring.Component):
         terms += partial_products(m, a, self.b)
         m.d.comb += self.result.eq(adder_tree(m, terms))
         return m
+
+
+def product_tiles(a_width: int, b_width: int) -> int:
+    """How many `partial_products` a signed and an unsigned factor have."""
+    return len(_pieces(signed(a_width))) * len(_pieces(unsigned(b_width)))
 
 
 def partial_products(m: Module, a: Value, b: Value) -> list[Value]:

@@ -44,6 +44,17 @@ class Stored(Protocol):
     host: wiring.PureInterface
 
 
+class HostAccess(wiring.Component):
+    """The `host_port` alone, of a field that its owner holds in some other way."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        super().__init__({"host": In(host_port(field))})
+
+    def elaborate(self, platform: object) -> Module:
+        return Module()
+
+
 class Register(wiring.Component):
     """A register that both the datapath and the host can write.
 

@@ -20,6 +20,8 @@ from rlfabric.design import Design, Reader
 from rlfabric.envs.environment import Environment, Kind
 from rlfabric.hdl.agents.tabular.learner import QLearner
 from rlfabric.hdl.agents.tabular.rules import BestValue, ChosenValue, RuleStage
+from rlfabric.hdl.core.kernel import Kernel
+from rlfabric.hdl.loops.population import PopulationKernel
 from rlfabric.models.agents.switches import SWITCHES
 from rlfabric.models.agents.tabular import defaults
 from rlfabric.models.agents.tabular.learner import bind
@@ -102,6 +104,9 @@ class PopulationDesign(QDesign):
 
     def model(self, lane: int) -> Model:
         return PopulationModel(self.config, lane)
+
+    def kernel(self, *, physical: bool) -> Kernel:
+        return PopulationKernel(self.config)
 
     def fallbacks(self) -> Iterable[dict[str, Any]]:
         return []
