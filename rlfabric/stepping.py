@@ -11,33 +11,20 @@ from rlfabric.driver import Driver
 from rlfabric.envs.host_loop import Host
 from rlfabric.models.core.config import Config
 from rlfabric.models.core.layout import Array
+from rlfabric.reports.points import curve_points
 
-_POINTS = 64  # of a curve
-# Each point reads and scores every table, so a large population gets fewer.
-_POPULATION_READS, _FEWEST_POINTS = 2048, 4
 # Pausing costs a drain of the pipeline, and statistics must be read before they wrap.
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 4096, 1 << 20
 
 
 def interval_of(config: Config) -> int:
     """The steps between two looks at the lanes."""
+    points = curve_points(config)
     if config.population == 1:
-        return min(max(config.steps // _POINTS, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+        return min(max(config.steps // points, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
     # Rounding up leaves no sliver at the end, which would cost one more read of every table.
-    points = _points(config)
     intervals = points * ceil(config.steps / points / _LONGEST_INTERVAL)
-    return max(-(-config.steps // intervals), _SHORTEST_INTERVAL)
-
-
-def spacing_of(config: Config) -> int:
-    """The fewest steps between two points of a curve."""
-    return config.steps // _points(config)
-
-
-def _points(config: Config) -> int:
-    if config.population == 1:
-        return _POINTS
-    return min(max(_POPULATION_READS // config.lanes, _FEWEST_POINTS), _POINTS)
+    return max(ceil(config.steps / intervals), _SHORTEST_INTERVAL)
 
 
 def advance(

@@ -69,7 +69,9 @@ def _best(settings: Sequence[Result], name: str) -> list[str]:
         rest = f"{close} of the other {others} cannot be told from it."
     else:
         rest = "Every other setting is worse, at 95 % confidence."
-    return [f"  Best by {_COLUMNS[name][0].lower()}: {one_line(_short(best['label']))}. {rest}"]
+    tied = sum(each["rank"] == 1 for each in settings) - 1
+    label = one_line(_short(best["label"])) + f" (tied with {tied} more)" * bool(tied)
+    return [f"  Best by {_COLUMNS[name][0].lower()}: {label}. {rest}"]
 
 
 def _count_heading(settings: Sequence[Result]) -> str:

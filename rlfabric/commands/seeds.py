@@ -12,7 +12,7 @@ from rlfabric.reports.verdict import solved_from
 from rlfabric.spec.schema import MAX_SEED, to_number
 from rlfabric.utils.errors import InputError, quote
 from rlfabric.utils.files import write_csv
-from rlfabric.utils.progress import task
+from rlfabric.utils.progress import notify, task
 
 MAX_SEEDS = 1000
 _KEPT = "seed", "steps", "cycles", "state_sha256", "saturations", "solved", "advice"
@@ -48,6 +48,11 @@ class Seeds:
         plan = cls(design, count("--seeds", 1 if seeds is None else seeds, limit=MAX_SEEDS), bar)
         if len(plan._firsts[:MAX_SEEDS]) * plan._at_once < plan._wanted:
             raise InputError(f"--seeds would go past the seed {MAX_SEED}; lower --seed")
+        if design.config.population > 1 and plan._wanted < min(plan._at_once, MAX_SEEDS):
+            notify(
+                f"{design.title} trains {plan._at_once:,} seeds at once, "
+                f"and the summary has only {plan._wanted:,}; raise --seeds"
+            )
         return plan
 
     def _add(self, lanes: Sequence[Result], report: Report, folder: Path) -> None:

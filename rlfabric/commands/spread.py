@@ -8,7 +8,7 @@ import numpy as np
 
 from rlfabric.commands.arguments import Result
 from rlfabric.models.core.config import Config
-from rlfabric.reports.seed_statistics import may_be_best, median_interval, ranking, share_interval
+from rlfabric.reports.seed_statistics import may_be_best, median_interval, ranks_of, share_interval
 from rlfabric.spec.values import shown
 from rlfabric.utils.files import write_csv
 
@@ -71,14 +71,17 @@ def _places(figure: str | None, groups: Sequence[Sequence[Result]]) -> list[Resu
     if not figure:
         return [{"rank": None, "may_be_best": None}] * len(groups)
     sign = -1 if figure.endswith("return") else 1
-    losses = [
-        np.array([inf if lane.get(figure) is None else sign * lane[figure] for lane in lanes])
-        for lanes in groups
-    ]
-    order = ranking(losses)
+
+    def loss(lane: Result) -> float:
+        # Equally good policies must tie, though their exact values differ in the last bits.
+        return inf if lane.get(figure) is None else sign * float(f"{lane[figure]:.9g}")
+
+    losses = [np.array([*map(loss, lanes)]) for lanes in groups]
+    ranks = ranks_of(losses)
+    best = losses[ranks.index(1)]
     return [
-        {"rank": order.index(n) + 1, "may_be_best": may_be_best(own, losses[order[0]], len(order))}
-        for n, own in enumerate(losses)
+        {"rank": rank, "may_be_best": may_be_best(own, best, len(groups))}
+        for rank, own in zip(ranks, losses, strict=True)
     ]
 
 

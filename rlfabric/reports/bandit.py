@@ -13,8 +13,6 @@ from rlfabric.models.loops.bandit_curve import Curve, read_curve
 from rlfabric.reports.bandit_verdict import length_advice, machine_advice, verdict
 from rlfabric.utils.files import write_csv
 
-_MOST_NAMED = 7  # the eighth colour is grey, like the rest
-
 
 class ExternalReport(Report):
     """The report of a bandit whose rates are unknown, so that nothing can be scored."""
@@ -57,20 +55,18 @@ class BernoulliReport(Report):
             figures["advice"] = [*machine_advice(config), longer]
         return figures
 
-    def _plotted(self) -> tuple[dict[str, Curve], list[Curve]]:
-        """Return the curves to name, and the rest. Many lanes are shown as each setting's mean."""
+    def _plotted(self) -> dict[str, Curve]:
+        """Return the curves to plot. Many lanes are shown as the mean of each setting."""
         from rlfabric.reports.plots.lanes import are_many
 
         if not are_many(self._config):
-            return self._curves, []
+            return self._curves
         curves, means = list(self._curves.values()), {}
         for variant, lanes in self._config.groups:
             pairs = [(curves[lane].correct_rate, curves[lane].regret) for lane in lanes]
             label = variant.label or f"mean of {len(lanes)} lanes"
             means[label] = Curve(curves[lanes[0]].plays, *np.mean(pairs, axis=0))
-        best = sorted(means, key=lambda label: means[label].regret[-1:].sum())[:_MOST_NAMED]
-        named = {label: curve for label, curve in means.items() if label in best}
-        return named, [curve for label, curve in means.items() if label not in best]
+        return means
 
     def save(self, folder: Path) -> dict[str, Path]:
         from rlfabric.reports.plots.bandit import plot_curves
@@ -82,7 +78,7 @@ class BernoulliReport(Report):
         )
         return {
             "curve_plot": plot_curves(
-                folder / "curve.png", f"{self._name}, tug-of-war", *self._plotted()
+                folder / "curve.png", f"{self._name}, tug-of-war", self._plotted()
             ),
             "curve": write_csv(folder / "curve.csv", ("lane", *Curve.COLUMNS), rows),
         }

@@ -57,9 +57,10 @@ def share_interval(count: int, total: int) -> list[float]:
     return [float(end) for end in interval]
 
 
-def ranking(groups: Sequence[Array]) -> list[int]:
-    """Order groups of losses from the best, by their medians and then by their means."""
-    return sorted(range(len(groups)), key=lambda n: (np.median(groups[n]), groups[n].mean()))
+def ranks_of(groups: Sequence[Array]) -> list[int]:
+    """Rank groups of losses from 1, by their medians and then their means. Ties share a rank."""
+    keys = [(np.median(group), np.sort(group).mean()) for group in groups]
+    return [1 + sum(bool(other < key) for other in keys) for key in keys]
 
 
 def may_be_best(losses: Array, best: Array, groups: int) -> bool:

@@ -17,12 +17,11 @@ from rlfabric.models.core.layout import Array
 from rlfabric.models.envs.mdp.planning import Planner, episode_returns, planner_of
 from rlfabric.models.loops.lockstep import LockstepConfig, TabularLoopConfig
 from rlfabric.reports import tabular_advice
+from rlfabric.reports.points import curve_points
 from rlfabric.reports.readout import Learnt, Readout
 from rlfabric.reports.verdict import SOLVED_GAP, return_scores, solved_from
-from rlfabric.stepping import spacing_of
 from rlfabric.utils.files import write_csv
 
-_REMEMBERED_POLICIES = 64  # besides each lane's latest
 _STEPS_PER_ENTRY_READ = 20  # keeps reading the table from outweighing the training
 
 
@@ -139,8 +138,8 @@ class ScoredReport(LearningReport):
             problem.play if config.population == 1 else partial(episode_returns, problem.mdp)
         )
         entries = config.agent.states * config.agent.actions
-        self._spacing = max(spacing_of(config), _STEPS_PER_ENTRY_READ * entries)
-        self._worth = lru_cache(_REMEMBERED_POLICIES + config.lanes)(self._exact_worth)
+        self._spacing = max(config.steps // curve_points(config), _STEPS_PER_ENTRY_READ * entries)
+        self._worth = lru_cache(curve_points(config) + config.lanes)(self._exact_worth)
 
     def _planner(self, lane: int) -> Planner:
         return self._planners(self._config.of_lane(lane).agent.gamma)

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 import rlfabric
 from benchmarks.readback import ModelLine, train_over
 from rlfabric import InputError
-from rlfabric.stepping import interval_of, spacing_of
+from rlfabric.reports.points import curve_points
+from rlfabric.stepping import interval_of
 
 pytestmark = pytest.mark.xdist_group("population")
 LAKE, STEPS = "FrozenLake-v1", 20_001
@@ -71,7 +72,7 @@ def test_a_board_reads_each_table_once_a_point_and_resumes_to_the_models_report(
 def test_a_large_population_is_scored_at_four_even_points(steps):
     config, scored = SimpleNamespace(lanes=656, population=8, steps=steps), [0]
     for step in range(interval := interval_of(config), steps, interval):
-        scored += [step] * (step - scored[-1] >= spacing_of(config))
+        scored += [step] * (step - scored[-1] >= steps // curve_points(config))
     assert scored == pytest.approx([0, steps / 4, steps / 2, 3 * steps / 4], rel=1e-4)
 
 
@@ -89,3 +90,14 @@ def test_compare_gives_a_population_to_the_specs_that_can_have_one(tmp_path, cap
     assert "actor-critic cannot have a population" in capsys.readouterr().err
     with pytest.raises(InputError, match=r"hardware\.population: "):
         rlfabric.compare(specs, settings={"hardware.population": 1000}, **options)
+
+
+@pytest.mark.thorough
+@pytest.mark.verilator
+def test_the_gateware_gives_the_models_seeds_in_verilator_and_over_a_serial_port(tmp_path):
+    design, options = load(2), {"seeds": 20, "out": tmp_path}
+    expected = scores(rlfabric.train(design, backend="model", **options)["seeds"])
+    assert scores(rlfabric.train(design, backend="verilator", **options)["seeds"]) == expected
+    with rlfabric.serve(design) as board:
+        found = rlfabric.train(design, backend="board", port=board.port, **options)
+    assert scores(found["seeds"]) == expected

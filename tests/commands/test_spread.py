@@ -12,7 +12,7 @@ from rlfabric.cli import summaries
 from rlfabric.commands.spread import quantiles, save_spread, spread_of
 from rlfabric.models.core.config import Variant
 from rlfabric.reports.plots import study
-from rlfabric.reports.seed_statistics import may_be_best, median_interval, ranking, share_interval
+from rlfabric.reports.seed_statistics import may_be_best, median_interval, ranks_of, share_interval
 from rlfabric.spec.values import label_of
 from rlfabric.utils.progress import few_notices, notify
 
@@ -55,7 +55,7 @@ def test_a_share_of_all_still_has_an_interval():
 
 def test_the_luckiest_of_many_equal_settings_seldom_rules_out_a_given_one():
     studies = np.random.default_rng(0).normal(size=(100, 40, 8))
-    kept = [may_be_best(each[0], each[ranking(each)[0]], len(each)) for each in studies]
+    kept = [may_be_best(each[0], each[ranks_of(each).index(1)], len(each)) for each in studies]
     assert sum(kept) >= 95
 
 
@@ -86,6 +86,15 @@ def test_settings_with_different_gammas_are_ranked_by_return():
     _, spread = drawn({"agent.gamma": [0.5, 0.9]}, 1, gaps)
     assert spread["ranked_by"] == "expected_return"
     assert [(s["rank"], s["may_be_best"]) for s in spread["by_setting"]] == [(2, True), (1, True)]
+
+
+def test_settings_that_differ_only_by_rounding_share_a_rank():
+    def scores(setting, seed):
+        return {"gap": 0.1 + 1e-16 * setting + (setting == 2)}
+
+    _, spread = drawn({"agent.alpha": range(3)}, 8, scores)
+    places = [(each["rank"], each["may_be_best"]) for each in spread["by_setting"]]
+    assert places == [(1, True), (1, True), (3, False)]
 
 
 def test_many_notices_are_counted(capsys, monkeypatch):

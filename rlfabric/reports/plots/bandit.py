@@ -1,6 +1,6 @@
 """Pictures of bandit experiments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +13,13 @@ from rlfabric.utils.pictures import save_figure
 _MOST_LABELS = 24
 
 
-def plot_curves(
-    path: Path, title: str, curves: Mapping[str, Curve], others: Sequence[Curve] = ()
-) -> Path:
-    """Plot the named `curves`, and behind them any `others`, which have no less regret."""
+def plot_curves(path: Path, title: str, curves: Mapping[str, Curve]) -> Path:
     figure = Figure(figsize=(8, 5.5), layout="constrained")
     above, below = figure.subplots(2, sharex=True)
     for number, (label, curve) in enumerate(curves.items()):
         style = {"color": f"C{number % 10}", "linestyle": ("-", "--", ":")[number // 10 % 3]}
         above.plot(curve.plays, curve.correct_rate, linewidth=1, **style)
         below.plot(curve.plays, curve.regret, label=label, **style)
-    for number, curve in enumerate(others):
-        faint = {"color": "0.8", "linewidth": 0.7, "zorder": 1}
-        rest = None if number else f"{len(others)} more, with no less regret"
-        above.plot(curve.plays, curve.correct_rate, **faint)
-        below.plot(curve.plays, curve.regret, label=rest, **faint)
     above.axhline(TARGET_RATE, color="grey", linestyle=":", linewidth=1)
     above.set(ylabel="Correct decision rate", ylim=(-0.02, 1.02))
     above.yaxis.set_major_formatter(PercentFormatter(1))

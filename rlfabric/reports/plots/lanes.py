@@ -56,7 +56,7 @@ class Bands:
             entries.append(Line2D([], [], color=colour, label=label))
         if others := len(self._groups) - len(self._colours):
             entries.append(
-                Line2D([], [], color="0.8", label=f"{others} more, with no higher returns")
+                Line2D([], [], color="0.8", label=f"{others} more, with no higher returns overall")
             )
         if dashed:
             entries.append(Line2D([], [], color="black", linestyle="--", label="floating point"))

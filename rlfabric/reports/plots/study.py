@@ -178,7 +178,8 @@ def _norm(medians: Array, name: str) -> Normalize:
     """Scale the colours. A few settings that fail must not leave the rest all of one shade."""
     known = medians[np.isfinite(medians)]
     if name == "gap" or not known.size:
-        return SymLogNorm(_LEAST_GAP, 0.5, vmin=0, vmax=known.max(initial=2 * SOLVED_GAP))
+        least, most = known.min(initial=SOLVED_GAP), known.max(initial=2 * SOLVED_GAP)
+        return SymLogNorm(_LEAST_GAP, 0.5, vmin=least, vmax=most)
     shares = (0.1, 1) if name.endswith("return") else (0, 0.9)
     return Normalize(*np.quantile(known, shares, method="nearest"))
 
@@ -190,13 +191,14 @@ def _frame(x: int, y: int, *, is_best: bool) -> Rectangle:
 
 def _explain(axes: Axes, marks: Sequence[Artist]) -> None:
     labels = ["best", "cannot be told from the best"][: len(marks)]
-    where = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
+    where: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
     axes.legend(marks, labels, frameon=False, fontsize=9, borderaxespad=0.1, **where)
 
 
 def _marks_rivals(settings: Sequence[Spread]) -> bool:
     """Whether some settings cannot be told from the best. To mark them all would say nothing."""
-    return 1 < sum(each["may_be_best"] for each in settings) < len(settings)
+    marks = {each["may_be_best"] for each in settings if each["rank"] > 1}
+    return marks == {True, False}
 
 
 def _median(setting: Spread, name: str) -> float:
