@@ -60,7 +60,7 @@ def spread_of(config: Config, lanes: Sequence[Result]) -> Result | None:
 
 def _ranked_by(lanes: Sequence[Result]) -> str | None:
     """Choose the figure by which to compare settings. Gaps at different gammas do not compare."""
-    names = "gap", "expected_return", "mean_return", "regret"
+    names = "gap", "regret", "expected_return", "mean_return"
     gammas = {lane["settings"].get("agent.gamma") for lane in lanes}
     known = (name for name in names if any(lane.get(name) is not None for lane in lanes))
     return next((name for name in known if name != "gap" or len(gammas) == 1), None)
