@@ -11,7 +11,8 @@ from rlfabric.hdl.core.core import Core
 from rlfabric.hdl.core.verilog import to_verilog
 from rlfabric.models.core.layout import Array
 from rlfabric.models.core.registers import Words
-from rlfabric.sim.compiler import Recipe, compile_design, harness_of
+from rlfabric.sim.clock import compile_with_clock
+from rlfabric.sim.compiler import Recipe, harness_of
 from rlfabric.sim.fixture import Fixture
 from rlfabric.utils.errors import CheckError
 
@@ -34,7 +35,7 @@ class CompiledCore:
 
     def __init__(self, core: Core, path: Path | None = None) -> None:
         self.core, self._patience = core, core.bus_timeout + core.max_stall
-        path = path or compile_design(to_verilog(Fixture(core), undefined_rams=True), RECIPE)
+        path = path or compile_with_clock(to_verilog(Fixture(core), undefined_rams=True), RECIPE)
         self._library = library = ctypes.CDLL(str(path))
         handle, count = ctypes.c_void_p, ctypes.c_uint64
         words, flags = (ndpointer(kind, flags="C") for kind in (np.uint32, np.uint8))

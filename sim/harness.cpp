@@ -21,7 +21,7 @@ void simulation_close(Simulation* simulation) { delete simulation; }
 
 void simulation_wait(Simulation* simulation, uint64_t cycles) {
     Verilated::threadContextp(&simulation->context);
-    while (cycles--) simulation->tick();
+    simulation->tick(cycles);
 }
 
 // Returns how many accesses completed, each within `patience` clock cycles.
@@ -54,20 +54,21 @@ bool simulation_exchange(Simulation* simulation, uint32_t lane, uint64_t count,
     Vtop& top = *simulation->top;
     uint64_t sent = input_words ? 0 : count, received = output_words ? 0 : count;
     top.lane = lane;
+    bool moved = true;
     for (uint64_t stuck = 0; sent < count || received < count; stuck++) {
         if (stuck == patience) return false;
         top.i_valid = sent < count;
         top.o_ready = received < count;
         if (top.i_valid) std::memcpy(&top.i_payload, inputs + sent * input_words, 4 * input_words);
-        top.clk = 0;
-        top.eval_step();
-        if (top.i_valid && top.i_ready) sent++, stuck = 0;
+        // Within the cycle the outputs may follow the inputs, which change only after a transfer.
+        if (moved) simulation->settle();
+        moved = false;
+        if (top.i_valid && top.i_ready) sent++, stuck = 0, moved = true;
         if (top.o_valid && top.o_ready) {
             std::memcpy(outputs + received * output_words, &top.o_payload, 4 * output_words);
-            received++, stuck = 0;
+            received++, stuck = 0, moved = true;
         }
-        top.clk = 1;
-        top.eval_step();
+        simulation->tick();
     }
     top.i_valid = top.o_ready = 0;
     return true;

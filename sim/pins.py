@@ -14,7 +14,8 @@ from rlfabric.hdl.core.system import System
 from rlfabric.hdl.core.verilog import to_verilog
 from rlfabric.hdl.host.uart import FASTEST_RATE, TICKS_PER_BIT
 from rlfabric.sim import compiled
-from rlfabric.sim.compiler import compile_design, harness_of
+from rlfabric.sim.clock import compile_with_clock
+from rlfabric.sim.compiler import harness_of
 
 RECIPE = replace(compiled.RECIPE, purpose="a virtual board", harness=harness_of("pins.cpp"))
 _BITS_PER_READ = 100
@@ -41,7 +42,7 @@ class _Top(wiring.Component):
 
 
 def compile_system(core: Core) -> Path:
-    return compile_design(to_verilog(_Top(core)), RECIPE)
+    return compile_with_clock(to_verilog(_Top(core)), RECIPE)
 
 
 class SimulatedPins:
