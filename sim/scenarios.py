@@ -69,7 +69,7 @@ def _scenario(
 ) -> Scenario:
     config, lanes = core.config, range(core.config.lanes)
     cycles_to_reset = 8 * core.latency + 50
-    count = steps or 10 * cycles_to_reset * len(lanes)
+    count = steps or 10 * cycles_to_reset * len(config.leaders)
     inputs = [config.stimulus(count, rng) if config.input else None for _ in lanes]
     traces = [
         trace
