@@ -6,6 +6,7 @@ model would be stale. Set `NUMBA_DISABLE_JIT=1` to step through a model in a deb
 
 import warnings
 from collections.abc import Callable
+from functools import update_wrapper
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
@@ -17,31 +18,51 @@ from rlfabric.models.core.layout import Array
 P = ParamSpec("P")
 R = TypeVar("R")
 
+IS_COMPILED = not numba.config.DISABLE_JIT
+_OPTIONS = {"_nrt": False, "boundscheck": True, "no_cfunc_wrapper": True}
+
 # Numba says so when one layout extends another, but it compiles for each and calls the exact one.
 warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype of Record")
+
+
+class _Compiled:
+    """A function that has one compiled form for Python to call, and another for compiled code.
+
+    Numba would give every function a wrapper for Python, and those take longer to compile than
+    the functions do.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self._for_python = numba.njit(function, nogil=True, **_OPTIONS)
+        self._inlined = numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+        self._numba_type_ = numba.typeof(self._inlined)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._for_python(*arguments, **keywords)
+
+    def __reduce__(self) -> str:
+        """Pickle and copy it by its name, like any function."""
+        return cast(str, vars(self)["__qualname__"])
 
 
 def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first call. The function may not make arrays, or call NumPy code that does.
 
     That lets Numba leave out reference counting, which otherwise takes most of a step's time.
+    Several threads may run it at once.
     """
-    return cast(
-        Callable[P, R], numba.njit(function, _nrt=False, boundscheck=True, forceinline=True)
-    )
+    return cast(Callable[P, R], _Compiled(function)) if IS_COMPILED else function
 
 
 def part(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function only for compiled callers. Called from Python, it is plain Python.
-
-    That spares Numba's wrapper for Python, which is slow to compile for a tuple of many arrays.
-    """
+    """Compile a function only for compiled callers. Called from Python, it is plain Python."""
     return cast(Callable[P, R], register_jitable(_nrt=False, boundscheck=True)(function))
 
 
 def compiled_with_arrays(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that makes arrays or lists. Several threads may run it at once."""
-    return cast(Callable[P, R], numba.njit(function, nogil=True))
+    return cast(Callable[P, R], numba.njit(function, nogil=True, no_cfunc_wrapper=True))
 
 
 def optional(record: np.void, name: str, default: int) -> int:
@@ -74,6 +95,13 @@ def _set_optional(record: Any, name: Any, value: Any) -> Any:
 
 for _function, _by_type in ((optional, _optional), (set_optional, _set_optional)):
     overload(_function, {"_nrt": False}, strict=False, prefer_literal=True)(_by_type)
+
+
+@compiled
+def slot(step: int, queue: Array) -> int:
+    """The entry of `queue` that belongs to a step: `step % len(queue)`, but quicker."""
+    mask = len(queue) - 1
+    return step % len(queue) if len(queue) & mask else step & mask
 
 
 @compiled

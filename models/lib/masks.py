@@ -32,9 +32,12 @@ def best_allowed(values: Array, mask: int) -> int:
     best = 0
     while not allows(mask, best):
         best += 1
+    largest = values[best]
     for action in range(best + 1, len(values)):
-        if allows(mask, action) and values[action] > values[best]:
-            best = action
+        if allows(mask, action):
+            # With no branch on the values, which a processor would often predict wrongly.
+            best = max(best, action * (values[action] > largest))
+            largest = max(largest, values[action])
     return best
 
 

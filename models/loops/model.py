@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlfabric.models.agents.interface import AgentModel
-from rlfabric.models.core.jit import compiled
+from rlfabric.models.core.jit import compiled, slot
 from rlfabric.models.core.layout import Array, as_rows, dtype_of
 from rlfabric.models.core.model import Model, Stepper, Trace, rotate_queues
 from rlfabric.models.core.spaces import Autoreset
@@ -51,12 +51,13 @@ class ClosedLoopModel(Model):
     ) -> None:
         super().__init__(config, lane)
         self._agent, self._env = agent, env
+        self._time_step = dtype_of(config.time_step)
 
     def bound(self, trace: Trace) -> tuple[Stepper, Stepper, Interaction]:
         """Bind the environment, the agent and their interaction to the state, for one run."""
         config, actions = self.config, self.state["next_actions"]
         env, agent = self._env(config.environment, self), self._agent(config.agent, self, trace)
-        blank = np.zeros(1, dtype_of(config.time_step))
+        blank = np.zeros(1, self._time_step)
         has_rows = config.environment.spec.autoreset is Autoreset.NEXT_STEP
         views = as_rows(blank) if has_rows else blank, as_rows(blank)[0]
         return env, agent, Interaction(env.data, agent.data, *views, actions, Shown.of(trace))
@@ -109,7 +110,7 @@ def interact(
     time_step, next_actions = both.time_step[0], both.next_actions
     for step in range(start, stop):
         step_env(both.env, step, time_step)
-        action = next_actions[step % len(next_actions)] = act(both.agent, step, time_step)
+        action = next_actions[slot(step, next_actions)] = act(both.agent, step, time_step)
         show(both.shown, step, both.row, action)
 
 

@@ -32,7 +32,7 @@ from rlfabric.models.agents.tabular.rules import Bootstrap, Outlook
 from rlfabric.models.agents.tabular.statistics import count_transition
 from rlfabric.models.agents.tabular.target import Arithmetic, shifted, target_of
 from rlfabric.models.core.counters import count_fault
-from rlfabric.models.core.jit import compiled, optional
+from rlfabric.models.core.jit import compiled, optional, slot
 from rlfabric.models.core.layout import Array, dtype_of
 from rlfabric.models.core.model import Model, Stepper, Trace
 from rlfabric.models.entropy.generator import take
@@ -151,7 +151,7 @@ def _learn_by(decide: Decide, apply: Apply) -> Callable[[QLearner, int, np.void]
     @compiled
     def learn(learner: QLearner, step: int, transition: np.void) -> int:
         registers, ctx = learner.scalars[0], _begin_step(learner, step)
-        update = learner.pending[step % len(learner.pending)]
+        update = learner.pending[slot(step, learner.pending)]
         if learner.lag and update["learn"]:
             _record_probe(learner, step, update, apply(learner, ctx, update))
         action, target = decide(learner, ctx, transition, update)

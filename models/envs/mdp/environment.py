@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlfabric.models.core.jit import compiled, set_optional
+from rlfabric.models.core.jit import compiled, set_optional, slot
 from rlfabric.models.core.layout import Array
 from rlfabric.models.core.model import Model, Stepper
 from rlfabric.models.entropy.generator import advance, take
@@ -63,7 +63,7 @@ def bind(config: MdpConfig, model: Model) -> Stepper:
 def _step(env: Environment, step: int, transition: np.void) -> None:
     """Give the next environment its turn, and describe that in `transition`."""
     episodes, registers = env.episodes, env.episodes.scalars[0]
-    turn, word = step % len(episodes.states), registers["environment_generator"]
+    turn, word = slot(step, episodes.states), registers["environment_generator"]
     registers["environment_generator"] = advance(word)
 
     row = env.outcomes[episodes.states[turn]["state"], episodes.next_actions[turn]]
