@@ -7,7 +7,7 @@ not that it has entropy: a lattice with no jitter is deterministic, and passes t
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import ndtri
 
 from rlfabric.models.core.layout import Array
 
@@ -124,7 +124,7 @@ def min_entropies(bits: Array) -> Array:
 
     def commonest(values: Array) -> Array:
         share = np.maximum(values.mean(axis=0), 1 - values.mean(axis=0))
-        bound = share + norm.isf(0.005) * np.sqrt(share * (1 - share) / (len(values) - 1))
+        bound = share - ndtri(0.005) * np.sqrt(share * (1 - share) / (len(values) - 1))
         return np.asarray(np.log2(1 / np.minimum(bound, 1)))
 
     return np.asarray(np.minimum(commonest(bits), commonest(bits[1:] ^ bits[:-1])))
@@ -135,7 +135,7 @@ def _worst(values: Array) -> tuple[int, ...]:
 
 
 def _finding(value: float, where: tuple[int, ...], error: float, tests: int) -> Finding:
-    limit = error * norm.isf(FALSE_ALARM / (2 * max(tests, 1)))
+    limit = error * -ndtri(FALSE_ALARM / (2 * max(tests, 1)))
     return Finding(float(value), where, error, float(limit))
 
 

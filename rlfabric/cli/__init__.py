@@ -1,5 +1,6 @@
 """The command line: a thin shell over the calls in `rlfabric.commands`."""
 
+import gc
 import io
 import json
 import signal
@@ -12,6 +13,8 @@ from rlfabric.cli.app import make_app
 from rlfabric.utils.errors import InputError, RlfabricError
 
 _INTERRUPTED = 130
+# Importing and compiling make millions of objects that stay, and Python would search them often.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def main() -> NoReturn:
@@ -19,6 +22,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not be in the terminal's encoding
         sys.stdout.reconfigure(errors="replace")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sys.exit(run_command(sys.argv[1:]))
 
 
