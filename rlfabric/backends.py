@@ -63,7 +63,12 @@ class Backend(ABC):
 
 class ModelBackend(Backend):
     def __init__(self, design: Design) -> None:
-        self._lanes = design.models()
+        self._lanes, self._has_run = design.models(), False
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that a run keeps busy."""
+        return self._lanes.threads
 
     def read(self, name: str, lane: int) -> Array:
         return self._lanes.models[lane].state[name].copy()
@@ -74,9 +79,12 @@ class ModelBackend(Backend):
     def run(self, steps: int) -> None:
         config = self._lanes.config
         most = _MODEL_STEPS_PER_CALL // (config.lanes if config.stepping.swept else 1)
-        for leader in config.leaders:
-            for done in range(0, steps, most):
-                self._lanes.run(leader, min(most, steps - done))
+        if steps and not self._has_run:
+            # One step compiles the model on this thread, where Ctrl-C can stop that.
+            self._lanes.run_all(1)
+            self._has_run, steps = True, steps - 1
+        for done in range(0, steps, most):
+            self._lanes.run_all(min(most, steps - done))
 
     def exchange(self, steps: int, inputs: Array | None, lane: int) -> Array | None:
         return self._lanes.run(lane, steps, inputs)[0].get("output")

@@ -18,6 +18,7 @@ from rlfabric.hdl.core.verilog import TOP
 from rlfabric.sim.verilator import VERILATOR
 from rlfabric.utils.cache import cached
 from rlfabric.utils.progress import task
+from rlfabric.utils.threads import most_threads
 from rlfabric.utils.tools import run_tool
 
 _VERILATOR_FLAGS = (
@@ -25,7 +26,7 @@ _VERILATOR_FLAGS = (
     *("--no-timing", "--timescale", "1ns/1ns", "--x-assign", "fast", "--x-initial", "unique"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style"),
 )
-_CXX_FLAGS = ("-std=c++17", "-fPIC", "-pthread", "-w")
+_CXX_FLAGS = ("-std=c++17", "-fPIC", "-fno-semantic-interposition", "-pthread", "-w")
 _SOURCE_BYTES_PER_UNIT = 2 << 20
 
 
@@ -80,7 +81,7 @@ def _build(verilog: str, harness: str, recipe: Recipe, tools: list[str], folder:
     generated = sorted((folder / "generated").glob("*.cpp"))
     run_once = [path for path in generated if "__Slow" in path.name]
     hot = [path for path in generated if path not in run_once]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(most_threads()) as pool:
         jobs = [pool.submit(_runtime_object, name, tools) for name in recipe.runtime]
         for name, sources, level in (("hot", hot, recipe.optimise), ("once", run_once, "-O0")):
             for number, text in enumerate(_units(sources)):

@@ -4,6 +4,7 @@ import pytest
 import rlfabric
 from rlfabric import Driver, backends
 from rlfabric.sim.compiled import CompiledCore
+from rlfabric.utils import threads
 
 
 @pytest.mark.verilator
@@ -26,3 +27,15 @@ def test_verilator_carries_a_large_preloaded_table_only_when_it_changes(monkeypa
         held = backends.GatewareBackend.read(backend, "outcomes", 0)
         assert (held == changed).all()
         assert np.array_equal(driver.read("outcomes"), held)
+
+
+@pytest.mark.xdist_group("FrozenLake-v1")
+def test_the_models_lanes_reach_the_same_bits_on_any_number_of_cores(monkeypatch):
+    design = rlfabric.load("FrozenLake-v1", settings={"hardware.lanes": 5})
+    hashes = []
+    for cores in (1, 3):
+        monkeypatch.setattr(threads, "cores", lambda cores=cores: cores)
+        driver = Driver(design, "model")
+        driver.run(100_001)
+        hashes.append([driver.state_sha256(lane) for lane in range(5)])
+    assert hashes[0] == hashes[1] and len(set(hashes[0])) == 5

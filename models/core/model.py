@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlfabric.models.core.config import COUNT, Config
+from rlfabric.models.core.jit import IS_COMPILED
 from rlfabric.models.core.layout import Array, dtype_of
+from rlfabric.utils.threads import map_in_threads, most_threads
 
 # The records of a run, one for each step: "output" and each probe, by name.
 Trace = dict[str, Array]
+_FEWEST_STEPS_FOR_THREADS = 4096  # with fewer, most of the time goes to Python
 
 
 class Model(ABC):
@@ -58,13 +62,14 @@ class Model(ABC):
         return trace
 
     def blank_trace(self, steps: int, *, probe: bool) -> Trace:
-        trace = {
-            name: np.zeros(steps if probe else 0, dtype_of(shown.layout))
-            for name, shown in self.config.probes.items()
-        }
+        trace = {name: np.zeros(steps if probe else 0, kind) for name, kind in self._probes.items()}
         if self.config.output:
             trace["output"] = np.zeros(steps, dtype_of(self.config.output))
         return trace
+
+    @cached_property
+    def _probes(self) -> dict[str, np.dtype[Any]]:
+        return {name: dtype_of(shown.layout) for name, shown in self.config.probes.items()}
 
     def count(self, steps: int) -> None:
         self.state["steps"][...] = (self.state["steps"] + steps) & COUNT.highest
@@ -108,10 +113,26 @@ class Lanes:
     ) -> list[Trace]:
         """Step one of `config.leaders` and the lanes that follow it. Returns the trace of each."""
         models = self.models if self.config.stepping.shared else [self.models[leader]]
-        return [model.run(steps, inputs, probe=probe) for model in models]
+        return self._run_each(models, steps, inputs, probe=probe)
+
+    def run_all(self, steps: int) -> None:
+        """Step every lane of a design that has no streams."""
+        self._run_each(self.models, steps, None, probe=False)
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that share the lanes."""
+        return min(len(self.models), most_threads()) if IS_COMPILED else 1
+
+    def _run_each(
+        self, models: Sequence[Model], steps: int, inputs: Array | None, *, probe: bool
+    ) -> list[Trace]:
+        threads = self.threads if steps >= _FEWEST_STEPS_FOR_THREADS else 1
+        return map_in_threads(lambda model: model.run(steps, inputs, probe=probe), models, threads)
 
 
 def rotate_queues(steps: int, *queues: Array) -> None:
     """Rotate each queue after `steps`, so that its next entry is entry 0, as the host sees it."""
     for queue in queues:
-        queue[...] = np.roll(queue, -(steps % len(queue)), axis=0)
+        if first := steps % len(queue):
+            queue[...] = queue[np.arange(first - len(queue), first)]

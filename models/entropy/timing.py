@@ -4,7 +4,6 @@ A link has a transport delay. A gate has an inertial delay: it drops any pulse t
 Within one instant, gates switch first and then see all the edges that arrive together.
 """
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ import numpy as np
 from rlfabric.models.core.jit import compiled_with_arrays
 from rlfabric.models.core.layout import Array
 from rlfabric.models.entropy.network import FAN_IN, Tile
+from rlfabric.utils.threads import most_threads
 
 # These are about an ECP5's delays.
 ASSUMED_GATE_PS, ASSUMED_LINK_PS = 220, (150, 900)
@@ -92,7 +92,7 @@ def sample_lattice(
         return levels
 
     finished = count(1)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(most_threads()) as pool:
         return np.hstack(list(pool.map(run, numbers or range(len(delays.rise)))))
 
 

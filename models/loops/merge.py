@@ -23,6 +23,14 @@ class MergedLanes(Lanes):
 
     models: Sequence[ClosedLoopModel]
 
+    @property
+    def threads(self) -> int:
+        """The lanes merge too often for several threads to keep in step."""
+        return 1
+
+    def run_all(self, steps: int) -> None:
+        self.run(0, steps)
+
     def run(
         self, leader: int, steps: int, inputs: Array | None = None, *, probe: bool = False
     ) -> list[Trace]:

@@ -2,51 +2,95 @@
 
 import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import chain
+from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
-from rlfabric.backends import Port
+from rlfabric.backends import ModelBackend, Port, open_backend
 from rlfabric.commands.arguments import Result
 from rlfabric.commands.run_folder import CHECKPOINT, RunRequest, clear, run_folder
 from rlfabric.commands.training import Training
 from rlfabric.design import Design, Report
 from rlfabric.driver import Driver
+from rlfabric.models.core.jit import IS_COMPILED
+from rlfabric.stepping import interval_of
 from rlfabric.storage.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from rlfabric.utils.errors import LinkError
 from rlfabric.utils.progress import notify, task
+from rlfabric.utils.threads import Job, most_threads, side_by_side
 
 _SAVE_AFTER_S = 1
 _TRAINING_PER_SAVING = 20  # in time
 
 
-class Checkpointer:
-    """Trains and saves checkpoints, as often as takes a small share of the time."""
+class Trained(NamedTuple):
+    """The results of each lane of a seed or a round, and the report that watched them."""
 
-    def __init__(self, request: RunRequest, folder: Path, first: Training, driver: Driver) -> None:
+    lanes: list[Result]
+    report: Report
+
+
+class _EagerDriver(Driver):
+    """A driver of the model that can take steps, on another thread, before they are asked for."""
+
+    _ahead = 0
+
+    def run_ahead(self, steps: int) -> None:
+        super().run(steps)
+        self._ahead = steps
+
+    def run(self, steps: int) -> None:
+        ahead, self._ahead = self._ahead, 0
+        super().run(steps - ahead)
+
+
+class Checkpointer:
+    """Trains and saves checkpoints, as often as takes a small share of the time.
+
+    Args:
+        request, folder, first: The run, its folder and the training of its first seed.
+        driver: The driver of its back end.
+        at_once: The number of seeds that may train side by side, each on a model of its own.
+    """
+
+    def __init__(
+        self, request: RunRequest, folder: Path, first: Training, driver: Driver, at_once: int = 1
+    ) -> None:
         self._request, self.folder, self.first, self.driver = request, folder, first, driver
         self.path = request.checkpoint or folder / CHECKPOINT
-        self._saved_at: str | None = None
+        self._at_once, self._saved_at = at_once, ""
+        self._unfinished: list[Training] = []
+        self._seeds: Generator[Trained, None, None] | None = None
 
-    def train_first(self) -> list[Result]:
-        """Train the first seed. Its checkpoint always goes in the run's folder too."""
-        paths = list(dict.fromkeys([self.folder / CHECKPOINT, self.path]))
+    def train_first(self, further: Sequence[Design] = ()) -> list[Result]:
+        """Train the first seed. The `further` seeds may begin meanwhile, and `next_seed` ends each.
+
+        The first seed's checkpoint always goes in the run's folder too.
+        """
+        self._at_once = min(self._at_once, 1 + len(further))
         with task(f"Training on {self._request.backend}", self._request.last) as show:
-            ended = self._take_steps(self.first, paths, "", show)
-        return self.first.results(ended)
+            jobs = chain([self._first_job(show)], map(self._seed_job, further))
+            self._seeds = side_by_side(jobs, self._at_once)
+            return self.next_seed().lanes
 
-    def train_next(self, design: Design, report: Report, kind: str, number: int) -> list[Result]:
-        """Train another "seed" or "round" on the same gateware. A finished one is only scored."""
-        path = self.folder / f"{kind}s" / f"{kind}{number}.npz"
-        training = Training(design, report, self._request.producer)
-        if path.exists():
-            saved = read_checkpoint(path)
-            if saved.header.has_reached(self._request.last):
-                training.restore(saved, path)
-                return training.results(saved)
-            training.resume(path)
-        self.driver.reset(design)
-        return training.results(self._take_steps(training, [path], f" of {kind} {number}"))
+    def next_seed(self) -> Trained:
+        assert self._seeds
+        return next(self._seeds)
+
+    def train_round(self, design: Design, report: Report, number: int) -> None:
+        """Train another round on the same gateware."""
+        path = self.folder / "rounds" / f"round{number}.npz"
+        job = self._later_job(design, report, path, f" of round {number}", own_model=False)
+        list(side_by_side([job], 1))
+
+    def close(self) -> None:
+        """Wait for the steps that other threads are taking."""
+        if self._seeds:
+            self._seeds.close()
 
     @contextmanager
     def resume_hint(self) -> Iterator[None]:
@@ -54,7 +98,7 @@ class Checkpointer:
         try:
             yield
         except (LinkError, KeyboardInterrupt) as error:
-            if self._saved_at is None:
+            if not self._saved_at:
                 raise
             path = str(self.path)
             advice = f"To carry on from {self._saved_at}, add --resume {shlex.quote(path)}"
@@ -63,32 +107,70 @@ class Checkpointer:
             notify(advice)
             raise
 
+    def _first_job(self, show: Callable[[int], None]) -> Job[Trained]:
+        paths = list(dict.fromkeys([self.folder / CHECKPOINT, self.path]))
+        return self._take_steps(self.first, self.driver, paths, "", show)
+
+    def _seed_job(self, design: Design) -> Job[Trained]:
+        seed = design.config.seed
+        path, part = self.folder / "seeds" / f"seed{seed}.npz", f" of seed {seed}"
+        return self._later_job(design, design.report(), path, part, own_model=self._at_once > 1)
+
+    def _later_job(
+        self, design: Design, report: Report, path: Path, part: str, *, own_model: bool
+    ) -> Job[Trained]:
+        """Train a seed or a round. A finished one is only scored."""
+        training = Training(design, report, self._request.producer)
+        if path.exists():
+            saved = read_checkpoint(path)
+            if saved.header.has_reached(self._request.last):
+                training.restore(saved, path)
+                return Trained(training.results(saved), report)
+            training.resume(path)
+        if own_model:
+            driver: Driver = _EagerDriver(design, "model")
+        else:
+            (driver := self.driver).reset(design)
+        return (yield from self._take_steps(training, driver, [path], part))
+
     def _take_steps(
         self,
         training: Training,
+        driver: Driver,
         paths: Sequence[Path],
         part: str,
         show: Callable[[int], None] = lambda steps: None,
-    ) -> Checkpoint:
+    ) -> Job[Trained]:
         def save() -> Checkpoint:
-            checkpoint = training.checkpoint(self.driver)
-            if self._request.starts_afresh and self._saved_at is None:
+            checkpoint = training.checkpoint(driver)
+            if self._request.starts_afresh and not self._saved_at:
                 clear(self.folder)  # not sooner, so that a run which fails to start loses nothing
             for path in paths:
                 write_checkpoint(path, checkpoint)
-            self._saved_at = f"step {training.steps:,}{part}"
+            if training is self._unfinished[0]:
+                self._saved_at = f"step {training.steps:,}{part}"
             return checkpoint
 
-        last, due = self._request.last, time.monotonic() + _SAVE_AFTER_S
+        last, interval = self._request.last, interval_of(self._request.design.config)
+        # No other seed may save before the first has cleared the folder and can be resumed.
+        is_awaited = self._at_once > 1 and not self._saved_at
+        due = -inf if is_awaited else time.monotonic() + _SAVE_AFTER_S
+        self._unfinished.append(training)
         if self._request.backend == "verilator":
             training.shadow_with_model()
-        for steps in training.advance(self.driver, last):
+        for steps in training.advance(driver, last):
             show(steps)
-            if steps < last and (began := time.monotonic()) > due:
+            if steps == last or training.report.is_over:
+                continue
+            if (began := time.monotonic()) > due:
                 save()
                 cost = time.monotonic() - began
                 due = began + max(_SAVE_AFTER_S, _TRAINING_PER_SAVING * cost)
-        return save()
+            if self._at_once > 1 and isinstance(driver, _EagerDriver):
+                yield partial(driver.run_ahead, min(interval, last - steps))
+        ended = save()
+        self._unfinished.remove(training)
+        return Trained(training.results(ended), training.report)
 
 
 @contextmanager
@@ -96,6 +178,12 @@ def open_run(
     request: RunRequest, out: Path, port: Port = None, baud: int | str | None = None
 ) -> Iterator[Checkpointer]:
     """Take the run's folder, and then open its back end."""
+    design, at_once = request.design, 1
     with run_folder(request, out) as (folder, training):
-        with Driver(request.design, request.backend, port=port, baud=baud) as driver:
-            yield Checkpointer(request, folder, training, driver)
+        backend = open_backend(design, request.backend, port, baud)
+        # What feeds a stream is Python, which gains nothing from threads and may not be safe.
+        if isinstance(backend, ModelBackend) and not design.config.has_streams and IS_COMPILED:
+            at_once = most_threads() // backend.threads
+        with (_EagerDriver if at_once > 1 else Driver)(design, backend) as driver:
+            with closing(Checkpointer(request, folder, training, driver, at_once)) as run:
+                yield run

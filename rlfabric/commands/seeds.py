@@ -55,6 +55,12 @@ class Seeds:
             )
         return plan
 
+    @property
+    def further(self) -> list[Design]:
+        """The designs that take the seeds after the first design's."""
+        runs = -(-self._wanted // self._at_once)
+        return [self._design.seeded(seed) for seed in self._firsts[1:runs]]
+
     def _add(self, lanes: Sequence[Result], report: Report, folder: Path) -> None:
         wanted = min(self._at_once, self._wanted - len(self.results))
         for number, lane in enumerate(lanes[:wanted]):
@@ -81,17 +87,15 @@ class Seeds:
         design = self._design
         request = RunRequest(design, backend, design.config.steps, overwrite=overwrite)
         with open_run(request, out) as run:
-            self.train_the_rest(run, run.train_first())
+            self.train_the_rest(run, run.train_first(self.further))
 
     def train_the_rest(self, run: Checkpointer, first: Sequence[Result]) -> None:
-        """Add the results of the `first` lanes, and then train the remaining seeds."""
+        """Add the results of the `first` lanes, and then those of the `further` seeds."""
         self._add(first, run.first.report, run.folder)
         with task(f"Training {self._wanted} seeds of {self._design.name}", self._wanted) as show:
             while (done := len(self.results)) < self._wanted:
                 show(done)
-                design = self._design.seeded(seed := self._firsts[done // self._at_once])
-                report = design.report()
-                self._add(run.train_next(design, report, "seed", seed), report, run.folder)
+                self._add(*run.next_seed(), run.folder)
 
     @property
     def spread(self) -> Result:

@@ -103,11 +103,11 @@ def train(
         if config.input and not run.first.hosts:
             notify("The environment is external, so seeded random inputs stand in for it")
         with run.resume_hint():
-            lanes = run.train_first()
+            lanes = run.train_first(plan.further if plan else ())
             if request.last == config.steps:
                 for number, further in enumerate(iter(report.next_round, None), 2):
                     with task(f"Training round {number}"):
-                        run.train_next(further, report, "round", number)
+                        run.train_round(further, report, number)
             if plan:
                 plan.train_the_rest(run, lanes)
         suffix = suffix_for(run.folder, plan)

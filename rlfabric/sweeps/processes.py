@@ -9,6 +9,7 @@ from multiprocessing.connection import Pipe, wait
 
 from rlfabric.sweeps import worker
 from rlfabric.sweeps.steps import Outcome, Task
+from rlfabric.utils.threads import cores
 
 _STANDARD_ERROR = 2
 
@@ -22,7 +23,8 @@ class Worker:
 
     def __init__(self) -> None:
         self.connection, theirs = Pipe()
-        ours = {"RLFABRIC_QUIET": "1", "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        path = os.pathsep.join(map(str, sys.path))
+        ours = {"RLFABRIC_QUIET": "1", "RLFABRIC_THREADS": "1", "PYTHONPATH": path}
         with theirs:
             self._guard = subprocess.Popen(
                 [sys.executable, "-P", "-m", worker.__name__, str(theirs.fileno())],
@@ -70,8 +72,7 @@ class Processes:
     """A pool of workers on this machine. Each starts when it is first needed, and is reused."""
 
     def __init__(self, jobs: int | None) -> None:
-        cores = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
-        self._jobs = jobs or len(cores)
+        self._jobs = jobs or cores()
         self._idle: list[Worker] = []
         self._busy: dict[Worker, Task] = {}
 

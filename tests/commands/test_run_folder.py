@@ -11,6 +11,7 @@ from rlfabric.commands import checkpointer, run_folder
 from rlfabric.reports.plots import seeds as seed_plots
 from rlfabric.reports.tabular import ScoredReport
 from rlfabric.storage.checkpoint import read_checkpoint
+from rlfabric.utils import threads
 from rlfabric.utils.files import write_atomically
 
 pytestmark = pytest.mark.xdist_group("FrozenLake-v1")
@@ -164,6 +165,7 @@ def test_a_file_that_is_no_checkpoint_is_never_replaced(train, tmp_path, overwri
 
 def test_interrupted_seeds_go_on(train, meter, tmp_path, monkeypatch, capsys):
     meter.limit = 2 * STEPS + 10_000
+    monkeypatch.setenv("RLFABRIC_THREADS", "1")
     monkeypatch.delenv("RLFABRIC_QUIET")
     with pytest.raises(KeyboardInterrupt):
         train(seeds=4)
@@ -171,6 +173,22 @@ def test_interrupted_seeds_go_on(train, meter, tmp_path, monkeypatch, capsys):
     again = train(seeds=4)
     assert meter.steps == 4 * STEPS
     assert train(seeds=4, resume=again["files"]["checkpoint"]) == again
+    assert contents(again)["seeds"] == contents(train(seeds=4, out=tmp_path / "whole"))["seeds"]
+
+
+def test_seeds_that_train_side_by_side_go_on_too(train, meter, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(threads, "cores", lambda: 2)
+    meter.limit = 2 * STEPS
+    monkeypatch.delenv("RLFABRIC_QUIET")
+    with pytest.raises(KeyboardInterrupt):
+        train(seeds=4)
+    assert "To carry on from step" in capsys.readouterr().err
+    saved = [read_checkpoint(path).header.steps for path in tmp_path.rglob("*.npz")]
+    assert len(saved) == 4
+    meter.steps = 0
+    again = train(seeds=4)
+    assert meter.steps == 4 * STEPS - sum(saved)
+    monkeypatch.setenv("RLFABRIC_THREADS", "1")
     assert contents(again)["seeds"] == contents(train(seeds=4, out=tmp_path / "whole"))["seeds"]
 
 
