@@ -39,9 +39,18 @@ class Work:
 
 
 @dataclass(frozen=True)
+class Command:
+    """The wall-clock time of a whole command, with its imports, compilation and plots."""
+
+    arguments: str
+    seconds: dict[int, float]  # by the number of cores that it was given
+
+
+@dataclass(frozen=True)
 class Measurements:
     machine: str
     works: list[Work]
+    commands: list[Command] = field(default_factory=list)
 
     def save(self) -> None:
         DATA.write_text(json.dumps(asdict(self), indent=1) + "\n", "utf-8")
@@ -137,7 +146,17 @@ def software() -> str:
     works = [work for work in measured.works if not work.merged]
     names = C, "JAX", "NumPy", "`model`", "`verilator`"
     rows = [[work.title, *(_rate_text(work.rates.get(name)) for name in names)] for work in works]
-    return f"{markdown(['Steps/s', *names], rows)}\n\nMeasured on one core of: {measured.machine}."
+    table = markdown(["Steps/s", *names], rows)
+    notes = f"Measured on one core of: {measured.machine}.", *map(_time_of, measured.commands)
+    return "\n\n".join([table, *notes])
+
+
+def _time_of(command: Command) -> str:
+    times = (
+        f"{seconds:.3g} s on {cores} core{'s' * (cores > 1)}"
+        for cores, seconds in command.seconds.items()
+    )
+    return f"`rlfabric {command.arguments}` takes {' and '.join(times)}, from start to end."
 
 
 TABLES = {"chip against C": chip, "software": software}

@@ -1,6 +1,9 @@
 """`make bench`: times the software, counts each side's steps, and keeps the figures."""
 
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +17,15 @@ from benchmarks import array_loops, comparison
 from benchmarks.baselines import deep
 from benchmarks.baselines.gae import Gae
 from benchmarks.baselines.q_learning import QLearning
-from benchmarks.comparison import C, ChipSteps, Measurements, Work, builds_of, learning_spec
+from benchmarks.comparison import (
+    C,
+    ChipSteps,
+    Command,
+    Measurements,
+    Work,
+    builds_of,
+    learning_spec,
+)
 from benchmarks.learners import MODEL, VERILATOR, GymnasiumLoop, Make, with_run
 from benchmarks.machine import processor
 from benchmarks.page import publish
@@ -28,11 +39,13 @@ from benchmarks.tuning import tuned_alone
 from rlfabric.sim.compiler import cxx_version
 from rlfabric.survey.entry import Row
 from rlfabric.survey.shipped import reference
+from rlfabric.utils.threads import cores
 
 PROBLEMS = "FrozenLake8x8-v1", "Taxi-v4"
 NEURAL = {"ppo": (deep.Ppo, array_loops.Ppo), "dqn": (deep.Dqn, array_loops.Dqn)}
 STEPS = 1 << 20  # the shortest power of two over which the default schedules solve both
 ROUNDS, DEEP_SEEDS = 20, 11
+SEEDS, COMMAND_ROUNDS = f"train {PROBLEMS[0]} --backend model --seeds 20", 3
 TRAJECTORIES, TIME_STEPS = 192, 128  # what 24 lanes of `gae-on-chip` hold
 
 
@@ -156,8 +169,25 @@ def gae_timers() -> Timers:
     return timers
 
 
+def _wall_seconds(arguments: str, threads: int) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        command = sys.executable, "-m", "rlfabric", *arguments.split(), "--out", out
+        env, began = os.environ | {"RLFABRIC_THREADS": str(threads)}, time.perf_counter()
+        subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - began
+
+
+def timed_command(arguments: str) -> Command:
+    """The shortest of several runs on one core and on all, which take turns."""
+    seconds = dict.fromkeys((1, cores()), np.inf)
+    for _ in range(COMMAND_ROUNDS):
+        seconds = {n: min(best, _wall_seconds(arguments, n)) for n, best in seconds.items()}
+    return Command(arguments, seconds)
+
+
 def main() -> None:
     os.environ["RLFABRIC_QUIET"] = "1"
+    commands = [timed_command(SEEDS)]  # while this process may still use every core
     if hasattr(os, "sched_setaffinity"):  # JAX would spread over every core
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     timers = {problem: tabular_timers(problem) for problem in PROBLEMS}
@@ -168,7 +198,8 @@ def main() -> None:
     works += [neural(algorithm, rates[algorithm], rows) for algorithm in NEURAL]
     works.append(Work("GAE", "gae", {}, rates["gae"]))
     bits = QLearning(with_defaults(PROBLEMS[0], STEPS)).program.vector_bits
-    Measurements(f"{processor()}, with {bits}-bit vectors and {cxx_version()}", works).save()
+    machine = f"{processor()}, with {bits}-bit vectors and {cxx_version()}"
+    Measurements(machine, works, commands).save()
     for name, table in comparison.TABLES.items():
         publish(name, table())
 
