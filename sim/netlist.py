@@ -90,7 +90,7 @@ class Netlist:
 
     def _connections(self, cell: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
         for port, bits in cell["connections"].items():
-            if bits:
+            if bits and bits != ["x"]:
                 yield port, [signal_of(bit) for bit in bits]
             elif cell["port_directions"][port] == "input":
                 yield port, [self._library.open_inputs.get(port, "1'b0")]

@@ -9,6 +9,7 @@ from rlfabric.boards.tighten.ecp5_muxes import join_luts
 from rlfabric.boards.tighten.graph import Graph, Net, look_up
 
 _LUT_INPUTS = ECP5_LUT.inputs
+_OPEN = "x"  # nextpnr gives such a port no net
 
 
 def register_ram_outputs(graph: Graph) -> None:
@@ -120,10 +121,43 @@ def _arrangement(rows: tuple[tuple[int, int], ...]) -> tuple[tuple[int, ...], in
     return None
 
 
+def open_carry_chains(graph: Graph) -> None:
+    """nextpnr adds two cells at each end of a chain whose carry is connected, even to nothing.
+
+    A first half whose sum is unused can take a constant carry into its own table.
+    """
+    for adder in graph.named("CCU2C"):
+        carry = graph.net(adder, "CIN")
+        if not graph.loads(graph.net(adder, "COUT")):
+            graph.connect(adder, "COUT", _OPEN)
+        is_free = isinstance(carry, str) and not graph.loads(graph.net(adder, "S0"))
+        if is_free and _generate_always(graph, adder, carry == "1"):
+            graph.connect(adder, "CIN", _OPEN)
+
+
+def _generate_always(graph: Graph, adder: str, carry: bool) -> bool:
+    """Make the first half generate what it would have propagated, if two inputs are enough."""
+    ports = [f"{port}0" for port in _LUT_INPUTS]
+    nets, table = graph.nets(adder, ports), graph.table(adder, "INIT0")
+    used: list[Net] = [net for net in dict.fromkeys(nets) if isinstance(net, int)]
+    if len(used) > 2:
+        return False
+    generated = 0
+    for row in range(4):
+        levels = {net: row >> bit & 1 for bit, net in enumerate(used)}
+        propagates = look_up(table, nets, levels)
+        generated |= (carry if propagates else look_up(table, nets[:2], levels)) << row
+    graph.set_table(adder, "INIT0", generated)
+    for port, net in zip(ports, [*used, *"1111"], strict=False):
+        graph.connect(adder, port, net)
+    return True
+
+
 PASSES = (
     register_ram_outputs,
     use_normal_write_mode,
     register_products,
     fold_luts_into_adders,
     join_luts,
+    open_carry_chains,
 )

@@ -19,6 +19,7 @@ class ShiftedTable(wiring.Component):
     Args:
         field: A table that is `shifted`, or a register of which several lanes each have one.
         depth: The number of entries.
+        constant: Whether only the host writes it.
 
     Ports:
         host: The field's `host_port`.
@@ -27,8 +28,8 @@ class ShiftedTable(wiring.Component):
         written (out): What a write would store. Taking it in place of `w_data` shares its LUTs.
     """
 
-    def __init__(self, field: Field, depth: int) -> None:
-        self.field, self._depth = field, depth
+    def __init__(self, field: Field, depth: int, *, constant: bool = False) -> None:
+        self.field, self._depth, self._constant = field, depth, constant
         address, shape = range(depth), shape_of(field.layout)
         reading = {"r_addr": In(address), "r_data": Out(shape)}
         writing = {"w_en": In(1), "w_addr": In(address), "w_data": In(shape), "written": Out(shape)}
@@ -39,6 +40,7 @@ class ShiftedTable(wiring.Component):
         host, width = self.host, width_of(self.field.layout)
         m.submodules.memory = entries = memory.Memory(shape=width, depth=self._depth, init=[])
         read, write, given = entries.read_port(domain="comb"), entries.write_port(), Signal(width)
+        shifted = Cat(read.data[1:], host.shift_in)
         m.d.comb += [
             read.addr.eq(self.r_addr),
             self.r_data.eq(read.data),
@@ -46,7 +48,7 @@ class ShiftedTable(wiring.Component):
             given.eq(self.w_data),
             write.en.eq(self.w_en | host.shift),
             write.addr.eq(self.w_addr),
-            write.data.eq(Mux(host.shift, Cat(read.data[1:], host.shift_in), given)),
+            write.data.eq(shifted if self._constant else Mux(host.shift, shifted, given)),
             self.written.eq(write.data),
         ]
         return m

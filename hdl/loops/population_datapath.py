@@ -70,7 +70,7 @@ class PopulationDatapath(wiring.Component):
         pipe = Pipeline(m, self.turn.step)
         pipe["turn"], pipe["looks"] = self.turn.learner, self.turn.looks
         episodes.step(m, pipe, self.tables, host=self.host, entry=self.entry)
-        episodes.reward(m, pipe, self.tables, learners.choosing - 1)
+        episodes.reward(m, pipe, self.tables, learners.choosing)
         self._draw(m, pipe)
         learners.learn(m, pipe, self.phase)
         episodes.store(m, pipe, learners.choosing)
@@ -103,11 +103,11 @@ class PopulationDatapath(wiring.Component):
             return {"state": both[action_bits:], "action": both[:action_bits]}
 
         names = "reward", "next_state", "terminated", "learn"
-        transition = entry(choosing - 1) | {name: pipe.at(choosing - 1, name) for name in names}
+        transition = entry(choosing) | {name: pipe.at(choosing, name) for name in names}
         update = entry(writing) | {"value": pipe.at(writing, "value")}
         learns = pipe.at(writing, "learn")
         for name, stage, members in (
-            ("transition", choosing - 1, transition),
+            ("transition", choosing, transition),
             ("choice", choosing, {"next_action": pipe.at(choosing, "next_action")}),
             ("update", writing, {k: v & learns.replicate(len(v)) for k, v in update.items()}),
         ):

@@ -60,6 +60,7 @@ def behaviour(module):
 
     def level(net, cycle):
         if net not in drivers:
+            net = 0 if net == "x" else net  # an open port may read as anything
             return int(net) if isinstance(net, str) else given[cycle][net]
         cell, port = drivers[net]
 
@@ -110,6 +111,16 @@ def adder(made):
     return made.add("CCU2C", ["S0", "S1", "COUT"], {"INIT0": ADDER, "INIT1": ADDER}, **ports)
 
 
+def comparison(made):
+    """A chain of one cell with a constant carry, whose first sum may be unused."""
+    ports = {"CIN": "01"[made.rng.integers(2)]}
+    for half in "01":
+        nets = [*made.some(made.rng.integers(2, 4)), "1", "1"]
+        ports |= {f"{pin}{half}": net for pin, net in zip("ABCD", nets, strict=False)}
+    tables = {f"INIT{half}": f"{made.rng.integers(1 << 16):016b}" for half in "01"}
+    return made.add("CCU2C", ["S0", "S1", "COUT"], tables, **ports)[made.rng.integers(2) : 2]
+
+
 def shifter(made):
     values = [made.lut(made.some(4)) for _ in range(4)] + made.some(1)
     for select in made.some(3):
@@ -146,6 +157,7 @@ def gowin_adder(made):
     [
         (ecp5.fold_luts_into_adders, adder),
         (ecp5.join_luts, shifter),
+        (ecp5.open_carry_chains, comparison),
         (gowin.start_carries_from_constants, gowin_adder),
         (ice40.invert_before_registers, subtraction),
         (ice40.copy_luts_into_registers, subtraction),

@@ -35,14 +35,14 @@ class Change(wiring.Component):
             change = ~_shifted_by_taps(m, corrected, self.shift)
             m.d.sync += ahead.eq(Mux(self.follows, change, 0))
         else:
-            change = ~shifted_by_bits(m, corrected, delayed(m, self.shift))
+            change = ~_shifted_by_bits(m, corrected, delayed(m, self.shift))
             m.d.comb += ahead.eq(Mux(delayed(m, self.follows), last, 0))
         m.d.sync += last.eq(Mux(self.clear, 0, change))
         m.d.comb += self.change.eq(last)
         return m
 
 
-def shifted_by_bits(m: Module, value: Value, shift: Value) -> Value:
+def _shifted_by_bits(m: Module, value: Value, shift: Value) -> Value:
     """A barrel shifter, whose stages stay apart so that each two become one wide LUT."""
     for bit in reversed(range(len(shift))):
         value = Mux(shift[bit], value.shift_right(1 << bit), value)

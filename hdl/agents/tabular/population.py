@@ -16,11 +16,10 @@ from collections.abc import Mapping, Sequence
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import memory
 
-from rlfabric.hdl.agents.tabular.change import shifted_by_bits
-from rlfabric.hdl.agents.tabular.target import rounding_noise
+from rlfabric.hdl.agents.tabular.target import dropped_mask, masked_noise, rounding_noise
 from rlfabric.hdl.lib import policy
 from rlfabric.hdl.lib.arithmetic import saturate
-from rlfabric.hdl.lib.fabric import equal, exceeds
+from rlfabric.hdl.lib.fabric import equal, exceeds, kept
 from rlfabric.hdl.lib.pipeline import Pipeline, adder_tree, adder_tree_latency, delayed
 from rlfabric.hdl.lib.primitives import Ram, partial_products, product_tiles
 from rlfabric.hdl.lib.shifted_table import ShiftedTable
@@ -56,7 +55,7 @@ class Learners:
     ) -> None:
         self._config, self._size, actions = config, size, config.actions
         self._q, self._gamma = HostAccess(fields["q"]), Register(fields["gamma"])
-        self._schedule = ShiftedTable(fields["schedule"], PHASES)
+        self._schedule = ShiftedTable(fields["schedule"], PHASES, constant=True)
         self._clipped = (
             ShiftedTable(fields["saturations"], size) if "saturations" in fields else None
         )
@@ -94,9 +93,7 @@ class Learners:
         bootstrap = self._choose(m, pipe, self._table(m, pipe, value))
         old = self._keep(m, pipe, value)
         error = delayed(m, self._td_error(m, pipe, bootstrap))
-        shifted = shifted_by_bits(m, error, pipe.at(self.writing - 1, "shift"))[: len(value)]
-        change = delayed(m, Mux(pipe.at(self.writing - 1, "learn"), shifted, 0))
-        m.d.comb += value.eq(old + change)
+        m.d.comb += value.eq(old + self._times_alpha(m, pipe, error))
 
     def _action(self, pipe: Pipeline, stage: int) -> Value:
         return pipe.at(stage, "entry")[: (self._config.actions - 1).bit_length()]
@@ -170,8 +167,8 @@ class Learners:
     def _keep(self, m: Module, pipe: Pipeline, value: Value) -> Value:
         """Define "old", and keep the next. Returns its last register, which the host can shift."""
         last, host = self.writing, self._q.host
-        m.submodules.kept = kept = memory.Memory(shape=value.shape(), depth=self._size, init=[])
-        read, write = kept.read_port(domain="comb"), kept.write_port()
+        m.submodules.old = olds = memory.Memory(shape=value.shape(), depth=self._size, init=[])
+        read, write = olds.read_port(domain="comb"), olds.write_port()
         stage = self.choosing + 1
         action = pipe.at(stage, "next_action")[: len(self._action(pipe, stage))]
         entry = pipe.at(stage, "entry")
@@ -192,41 +189,51 @@ class Learners:
     def _td_error(self, m: Module, pipe: Pipeline, bootstrap: Value) -> Value:
         """Return the TD error plus its rounding noise.
 
-        Where no target can overflow, none is made: all else is summed before the product comes.
+        All but the discounted value is summed before that comes. Where no reward is added to it,
+        no target can overflow, and one adder then makes the error.
         """
-        config, stage, longest = self._config, self._error, Bits(self._config.alpha_bits).highest
-        bits = Cat(pipe.at(self.drawing, "noise")[: UPDATE_DRAW[1]])
-        if longest > len(bits):
-            bits = Cat(bits, pipe.at(self.drawing, "action")[: LONG_UPDATE_DRAW[1]])
-        noise = rounding_noise(config.rounding, bits, pipe.at(self.drawing, "shift"))
-        pipe.define("rest", noise, after=self.drawing)
-        if not self._clipped:
-            paid = pipe.at(stage - 2, "rest") + pipe.at(stage - 2, "reward")
-            pipe.define("rest", paid, after=stage - 2)
-        width = max(config.value.width, longest) + 2
-        rest = delayed(m, (pipe.at(stage - 1, "rest") - pipe.at(stage - 1, "old"))[:width])
-        if not self._clipped:
-            return self._discounted(m, pipe, bootstrap, rest.as_signed())[:width].as_signed()
-
-        target = self._discounted(m, pipe, bootstrap, pipe.at(self._product, "reward"))
-        target, clipped = saturate(
-            delayed(m, target[: len(bootstrap) + 2].as_signed()), len(bootstrap)
+        config, stage = self._config, self._error
+        rest = delayed(m, self._noise(m, pipe, stage - 1) - pipe.at(stage - 1, "old"))
+        width = max(config.value.width, Bits(config.alpha_bits).highest) + 2
+        fraction = min(config.gamma_bits, TARGET_DRAW_BITS)
+        product = adder_tree(m, partial_products(m, bootstrap, self._gamma.value))
+        product = product.shift_right(config.gamma_bits - fraction)
+        pipe.define("dither", pipe.at(self.drawing, "explore")[:fraction], after=self.drawing)
+        dither, reward, terminated = (
+            pipe.at(self._product, name) for name in ("dither", "reward", "terminated")
         )
+
+        def rounded(value: Value, addend: Value) -> Value:
+            noise = rounding_noise(config.rounding, dither, Const(fraction))
+            return (value + Cat(noise, addend).as_signed()).shift_right(fraction)
+
+        if not self._clipped:
+            target = Mux(terminated, reward.shift_left(fraction), product)
+            return rounded(target, rest)[:width].as_signed()
+        target = rounded(Mux(terminated, 0, product), reward)[: len(reward) + 2].as_signed()
+        target, clipped = saturate(delayed(m, target), len(reward))
         flag, turn = self._clipped, pipe.at(stage + 1, "turn")
         m.d.sync += flag.w_en.eq(clipped & pipe.at(stage, "learn"))
         m.d.comb += [flag.r_addr.eq(turn), flag.w_addr.eq(turn), flag.w_data.eq(1)]
         return (target + rest)[:width].as_signed()
 
-    def _discounted(self, m: Module, pipe: Pipeline, bootstrap: Value, addend: Value) -> Value:
-        """Return `addend` plus the rounded gamma * `bootstrap`, which is 0 after `terminated`."""
-        config = self._config
-        kept_bits = min(config.gamma_bits, TARGET_DRAW_BITS)
-        product = adder_tree(m, partial_products(m, bootstrap, self._gamma.value))
-        product = product.shift_right(config.gamma_bits - kept_bits)
-        pipe.define("dither", pipe.at(self.drawing, "explore")[:kept_bits], after=self.drawing)
-        noise = rounding_noise(config.rounding, pipe.at(self._product, "dither"), Const(kept_bits))
-        product = Mux(pipe.at(self._product, "terminated"), 0, product)
-        return (product + Cat(noise, addend).as_signed()).shift_right(kept_bits)
+    def _noise(self, m: Module, pipe: Pipeline, stage: int) -> Value:
+        """Return what rounds the update, in `stage`. An adder's LUTs can apply its mask."""
+        config, bits = self._config, pipe.at(stage, "noise")[: UPDATE_DRAW[1]]
+        if Bits(config.alpha_bits).highest > len(bits):
+            bits = Cat(bits, pipe.at(stage, "action")[: LONG_UPDATE_DRAW[1]])
+        dropped = delayed(m, dropped_mask(pipe.at(stage - 1, "shift"), len(bits)))
+        return masked_noise(config.rounding, bits, dropped)
+
+    def _times_alpha(self, m: Module, pipe: Pipeline, error: Value) -> Value:
+        """Return the entry's change, a cycle later. The last adder's LUTs can shift by one."""
+        stage, width = self.writing - 1, self._config.value.width
+        shift = pipe.at(stage, "shift")
+        fours = _select([error.shift_right(n) for n in range(0, 1 << len(shift), 4)], shift[2:])
+        fours = kept(m, fours)
+        twos = Mux(shift[1], fours.shift_right(2), fours)[: width + 1]
+        twos = delayed(m, Mux(pipe.at(stage, "learn"), twos, 0))
+        return Mux(pipe.at(stage + 1, "shift")[0], twos[1:], twos[:-1])
 
 
 def _select(values: Sequence[Value], index: Value) -> Value:
