@@ -25,7 +25,7 @@ from rlfabric.models.core.model import Model, Trace
 from rlfabric.models.entropy import generator, lut_generator
 from rlfabric.models.lib.alias import as_integers, sample
 from rlfabric.models.lib.schedule import next_phase
-from rlfabric.models.loops.population_config import Draw, PopulationConfig
+from rlfabric.models.loops.population_config import EPSILON_BITS, Draw, PopulationConfig
 
 
 class _Bits(NamedTuple):
@@ -126,7 +126,8 @@ def _runner(bootstrap: Bootstrap) -> Callable[..., None]:
             _step_environment(env, registers)
             word, phase = _draw(bits, env, registers), next_phase(registers)
             rates = learner.schedule[phase]
-            ctx = StepContext(step, word, phase, rates["alpha_shift"], rates["epsilon"])
+            epsilon = rates["epsilon"] << EXPLORE_DRAW[1] - EPSILON_BITS
+            ctx = StepContext(step, word, phase, rates["alpha_shift"], epsilon)
             episode["action"], target = decide(learner, ctx, transition, update)
             if update["learn"]:
                 value = update_q(learner, ctx, update)

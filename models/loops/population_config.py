@@ -20,6 +20,7 @@ from rlfabric.models.loops.lockstep import LockstepConfig
 from rlfabric.utils.cache import digest
 
 MAX_POPULATION = 64
+EPSILON_BITS = 15  # so that a phase's rates fill whole LUT RAMs
 COMMON = "common_generator"
 _HALF = lut_generator.WORD.width // 2
 _FEW_BITS = 4
@@ -92,7 +93,8 @@ class PopulationConfig(LockstepConfig):
 
     def fields(self) -> list[Field]:
         agent, environment = self.agent, self.environment
-        shape, (rates, *progress) = (agent.states, agent.actions), schedule.fields(agent.alpha_bits)
+        shape = agent.states, agent.actions
+        rates, *progress = schedule.fields(agent.alpha_bits, agent.epsilon_bits)
         seeded = "The learner's random bits. Writing it sets the seed"
         left = "Before the time limit. At 0 the next step only begins an episode"
         return [

@@ -54,7 +54,7 @@ def behaviour(module):
         nets[0]: (cell, port)
         for cell in cells
         for port, nets in cell["connections"].items()
-        if port in OUTPUTS
+        if port in OUTPUTS and nets != ["x"]
     }
     given = np.random.default_rng(0).integers(2, size=(CYCLES, 2 + INPUTS)).tolist()
 

@@ -81,10 +81,15 @@ class Learners:
 
     def learn(self, m: Module, pipe: Pipeline, phase: Value) -> None:
         """Add the stages. `phase` is that of the step in the stage before `drawing`."""
+        config = self._config
         m.d.comb += [self._schedule.r_addr.eq(phase), self._schedule.w_addr.eq(phase)]
         pipe.define("shift", self._schedule.r_data.alpha_shift, after=self.drawing - 1)
         epsilon, draw = delayed(m, self._schedule.r_data.epsilon), pipe.at(self.drawing, "explore")
-        explores = exceeds(epsilon[:-1], draw) | epsilon[-1] | ~pipe.at(self.drawing, "valid")
+        explores = (
+            exceeds(epsilon[:-1], draw[-config.epsilon_bits :])
+            | epsilon[-1]
+            | ~pipe.at(self.drawing, "valid")
+        )
         pipe.define("explores", explores, after=self.drawing)
         self._draw_action(m, pipe)
 
@@ -229,11 +234,24 @@ class Learners:
         """Return the entry's change, a cycle later. The last adder's LUTs can shift by one."""
         stage, width = self.writing - 1, self._config.value.width
         shift = pipe.at(stage, "shift")
-        fours = _select([error.shift_right(n) for n in range(0, 1 << len(shift), 4)], shift[2:])
-        fours = kept(m, fours)
+        error = Mux(shift[4], error.shift_right(16), error) if len(shift) > 4 else error
+        fours = _shifted_by_fours(m, error, shift[2:4])
         twos = Mux(shift[1], fours.shift_right(2), fours)[: width + 1]
         twos = delayed(m, Mux(pipe.at(stage, "learn"), twos, 0))
         return Mux(pipe.at(stage + 1, "shift")[0], twos[1:], twos[:-1])
+
+
+def _shifted_by_fours(m: Module, value: Value, count: Value) -> Value:
+    """Shift right by 4 * `count`, in two LUTs a bit. For a high count, the first passes it on."""
+    (low, high), top, bits = count, len(value) - 1, []
+    for bit in range(top):
+        a, b, c, d = (value[min(bit + shift, top)] for shift in range(0, 16, 4))
+        if bit + 4 >= top:
+            bits.append(Mux(count.any(), b, a))
+        else:
+            first = kept(m, Mux(high, low, Mux(low, b, a)))
+            bits.append(Mux(high, Mux(first, d, c), first))
+    return Cat(kept(m, Cat(bits)), value[top]).as_signed()
 
 
 def _select(values: Sequence[Value], index: Value) -> Value:

@@ -134,7 +134,8 @@ class Episodes:
     def _count_down(self, m: Module, pipe: Pipeline, terminated: Value) -> Value:
         """Count a step of the episode, and return whether its time was up before it."""
         table, limit, stage = self._left, self._config.max_steps, self.latency - 1
-        fewer = delayed(m, table.r_data - 1)
+        # A carry chain whose lowest sum is unused is two cells shorter.
+        fewer = Cat(~delayed(m, table.r_data[0]), delayed(m, (table.r_data - 1)[1:]))
         expired = fewer[-1]
         m.d.comb += [
             table.r_addr.eq(pipe.at(stage - 1, "turn")),

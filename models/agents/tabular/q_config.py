@@ -45,6 +45,7 @@ class QConfig(TabularAgentConfig):
         initial_q: The first value of every entry.
         schedule: Alpha and epsilon over the run.
         alpha_bits: The width of the shift that stands for alpha.
+        epsilon_bits: The fraction bits of epsilon. Only a population has fewer than the draw.
         single_port: Whether the table is held once, so that a step takes several clock cycles.
         merge_every: The steps between merges of the lanes, or None. Only whether it is None shapes
             the gateware.
@@ -57,6 +58,7 @@ class QConfig(TabularAgentConfig):
     initial_q: float
     schedule: Schedule
     alpha_bits: int = ALPHA_BITS
+    epsilon_bits: int = schedule.EPSILON_BITS
     single_port: bool = False
     merge_every: int | None = None
     switches: Mapping[str, bool] | None = None
@@ -88,7 +90,7 @@ class QConfig(TabularAgentConfig):
 
     @property
     def fractions(self) -> dict[str, int]:
-        own = {"q": self.value.fraction, "schedule.epsilon": schedule.EPSILON_BITS}
+        own = {"q": self.value.fraction, "schedule.epsilon": self.epsilon_bits}
         return super().fractions | own
 
     def structure(self) -> dict[str, Any]:
@@ -109,7 +111,7 @@ class QConfig(TabularAgentConfig):
             *map(self._table, self.TABLES),
             gamma_field(self.gamma_bits),
             *self.entropy.fields(),
-            *schedule.fields(self.alpha_bits),
+            *schedule.fields(self.alpha_bits, self.epsilon_bits),
             *self.statistics_fields(),
             Field("saturations", EVENTS, "Targets that were clipped. Stops at 2**31"),
             *self.pending_fields(self.update),
@@ -122,7 +124,7 @@ class QConfig(TabularAgentConfig):
             "q": self.value.encode(self.initial_q),
             "gamma": round(self.gamma * 2**self.gamma_bits),
             **self.entropy.settings(seed),
-            **self.schedule.settings(steps, self.alpha_bits),
+            **self.schedule.settings(steps, self.alpha_bits, self.epsilon_bits),
             **{field.name: self.merge_every for field in MERGE_TIMER if self.merged},
             **(self.switches or {}),
         }
@@ -135,11 +137,11 @@ class QConfig(TabularAgentConfig):
         """Put the values at the ends of their format, with another alpha in each phase."""
         shifts = rng.permutation(1 << self.alpha_bits)[:PHASES]
         epsilons = [0.0, 1.0, *rng.random(PHASES - 2)]
-        shape = self.states, self.actions
+        shape, rates = (self.states, self.actions), Schedule(list(2.0**-shifts), epsilons)
         extremes = {
             **{name: random_values(self.value.bits, shape, rng) for name in self.TABLES},
             "gamma": (1 << self.gamma_bits) - 1 or 1,
-            **Schedule([2.0**-shift for shift in shifts], epsilons).settings(1000, self.alpha_bits),
+            **rates.settings(1000, self.alpha_bits, self.epsilon_bits),
             **self.own_stress(rng),
         }
         switched = {

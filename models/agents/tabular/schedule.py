@@ -19,12 +19,13 @@ def least_alpha(alpha_bits: int) -> float:
     return 2.0 ** -Bits(alpha_bits).highest
 
 
-def _rates(alpha_bits: int) -> Record:
-    return {"alpha_shift": Bits(alpha_bits), "epsilon": EPSILON}
+def _rates(alpha_bits: int, epsilon_bits: int) -> Record:
+    return {"alpha_shift": Bits(alpha_bits), "epsilon": Bits(epsilon_bits + 1)}
 
 
-def fields(alpha_bits: int) -> list[Field]:
-    return schedule_fields(_rates(alpha_bits), "alpha is 2**-alpha_shift, epsilon in 2**-16")
+def fields(alpha_bits: int, epsilon_bits: int = EPSILON_BITS) -> list[Field]:
+    doc = f"alpha is 2**-alpha_shift, epsilon in 2**-{epsilon_bits}"
+    return schedule_fields(_rates(alpha_bits, epsilon_bits), doc)
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ class Schedule:
     alphas: Sequence[float]
     epsilons: Sequence[float]
 
-    def settings(self, steps: int, alpha_bits: int) -> State:
+    def settings(self, steps: int, alpha_bits: int, epsilon_bits: int = EPSILON_BITS) -> State:
         rates = record(
-            _rates(alpha_bits),
+            _rates(alpha_bits, epsilon_bits),
             alpha_shift=np.rint(-np.log2(spread(self.alphas))),
-            epsilon=np.rint(spread(self.epsilons) * (1 << EPSILON_BITS)),
+            epsilon=np.rint(spread(self.epsilons) * (1 << epsilon_bits)),
         )
         return schedule_settings(rates, steps)
 

@@ -8,7 +8,7 @@ from rlfabric.envs.environment import Environment, Kind
 from rlfabric.models.agents.tabular.q_config import QConfig
 from rlfabric.models.envs.mdp.compact import CompactMdpConfig
 from rlfabric.models.loops.lockstep import LockstepConfig
-from rlfabric.models.loops.population_config import PopulationConfig
+from rlfabric.models.loops.population_config import EPSILON_BITS, PopulationConfig
 from rlfabric.spec.document import Document
 from rlfabric.spec.schema import with_defaults
 from rlfabric.utils.errors import InputError
@@ -48,7 +48,7 @@ def population_of(config: LockstepConfig, size: int, document: Document) -> Popu
     """Put `size` learners in each lane of `config`."""
     assert isinstance(config.agent, QConfig)
     population = PopulationConfig(
-        agent=replace(config.agent, restarts=False),
+        agent=replace(config.agent, restarts=False, epsilon_bits=EPSILON_BITS),
         environment=CompactMdpConfig.of(config.environment),
         lanes=config.lanes * size,
         population=size,
