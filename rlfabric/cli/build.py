@@ -32,6 +32,16 @@ def _occupation(result: Result) -> list[str]:
     return lines
 
 
+def _population(result: Result) -> list[str]:
+    if result["population"] == 1:
+        return []
+    learners, rate = result["lanes"] * result["population"], result["updates_per_second"] / 1e6
+    return [
+        f"  Its {learners:,} learners make {rate:,.0f} M updates/s together, and "
+        f"{rate / learners:.3g} M each."
+    ]
+
+
 def _supply(result: Result) -> list[str]:
     if result["core_supply_w"] is None:
         return ["  The board's core supply is not known, so its power is not checked."]
@@ -53,7 +63,7 @@ def summary(result: Result) -> str:
     if result["learner_lut4"]:
         alone = "{learner_lut4} LUT, {learner_ff} FF, {learner_bram} RAM, {learner_dsp} DSP"
         lines.insert(1, f"  The learner alone (post-synthesis): {alone.format(**result)}.")
-    lines += [*_supply(result), *response(result)]
+    lines += [*_population(result), *_supply(result), *response(result)]
     if result["untimed"]:
         lines.append(f"  Its Fmax leaves out the {' and '.join(result['untimed'])} cells.")
     if result["channels"]:

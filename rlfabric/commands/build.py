@@ -195,7 +195,8 @@ def _occupation(design: Design, routed: Routed, board: Board) -> Result:
     used, room = routed.resources, routed.capacity
     full = fullness(used, room, board)
     return {
-        "lanes": design.config.lanes,
+        "lanes": design.config.datapaths,
+        "population": design.config.population,
         "utilisation": {kind: used[kind] / count for kind, count in room.items()},
         "limited_by": max(full, key=lambda kind: full[kind]),
         "estimate": design.estimates.get(board.name),

@@ -27,7 +27,7 @@ def record_of(design: Design, **fields: Any) -> Record:
         design_id=design.design_id,
         spec=design.spec,
         seed=design.config.seed,
-        lanes=design.config.lanes,
+        lanes=design.config.datapaths,
         tools={**fields.pop("tools", {}), **packages},
         labels={"platform": "fpga", **design.classes(), **fields.pop("labels", {})},
         **fields,

@@ -53,3 +53,14 @@ def test_a_further_lane_adds_only_its_seeds_to_the_roms():
     )
     assert len(many.lines) == len(few.lines) <= LOGIC_ENTRIES  # so they take no block RAM
     assert len(many.words) - len(few.words) == 4 * (34 - 3)
+
+
+def test_a_population_writes_its_seeds_in_one_loop_and_its_settings_in_another():
+    def config(lanes):
+        settings = {"hardware.population": 3, "hardware.lanes": lanes}
+        return rlfabric.load("FrozenLake-v1", settings=settings).config
+
+    writes, few, many = boot_writes(config(3)), Script(config(3)), Script(config(80))
+    assert played(config(3), len(writes)) == writes
+    assert len(many.lines) == len(few.lines) <= LOGIC_ENTRIES
+    assert len(many.words) - len(few.words) == 3 * (80 - 3)
