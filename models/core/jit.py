@@ -22,7 +22,7 @@ IS_COMPILED = not numba.config.DISABLE_JIT
 _OPTIONS = {"_nrt": False, "boundscheck": True, "no_cfunc_wrapper": True}
 
 # Numba says so when one layout extends another, but it compiles for each and calls the exact one.
-warnings.filterwarnings("ignore", r"Record\(.* has been considered a subtype of Record")
+warnings.filterwarnings("ignore", r".*Record\(.* has been considered a subtype of Record")
 
 
 class _Compiled:

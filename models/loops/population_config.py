@@ -112,7 +112,7 @@ class PopulationConfig(LockstepConfig):
     def settings(self, lane: int) -> State:
         """Every field has one, since a reset clears none of a learner's."""
         seed, fields = self.seed + lane, self.registers.fields
-        state = {field.name: field.zero for field in self.registers.state}
+        state: State = {field.name: field.zero for field in self.registers.state}
         state |= {k: v for k, v in self.agent.settings(seed, self.steps).items() if k in fields}
         mask = lut_generator.WORD.highest
         state |= {name: int(first_state(seed, name)) & mask for name in self.generators}

@@ -198,6 +198,8 @@ def verify(result: Result) -> str:
             f"  The {result['stage']} netlist for {result['board']}: "
             f"{sum(result['cells'].values()):,} cells, simulated for {result['cycles']:,} cycles."
         )
+    if watched := result["learners_watched"]:
+        lines.append(f"  Those are of {watched} learners. The final states of all match it too.")
     if result["lattice_edges"]:
         lines.append(f"  {result['lattice_edges']:,} edges of a tile match its timing simulator.")
     waveform = [f"  {result['waveform']}"] if result["waveform"] else []

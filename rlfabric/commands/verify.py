@@ -1,6 +1,8 @@
 """`rlfabric verify`."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,14 +21,20 @@ from rlfabric.commands.verify_netlist import NetlistCheck, build_netlist
 from rlfabric.design import Design
 from rlfabric.models.entropy.timing import Delays
 from rlfabric.sim.edges import verify_edges
-from rlfabric.sim.verify import Verdict, verify_core
+from rlfabric.sim.verify import Mismatch, Verdict, compare_field, verify_core
 from rlfabric.spec.locate import Spec
+from rlfabric.stepping import run_unobserved
 from rlfabric.utils.errors import CheckError, InputError
 from rlfabric.utils.files import output_folder
+from rlfabric.utils.progress import task
 
 DEFAULT_STEPS, NETLIST_STEPS = 3000, 1000
 MAX_STEPS = 1_000_000
-_ALWAYS_REPORTED = "lattice_edges", "waveform", "board", "cells", "cycles", "clock_mhz", "baud"
+_MOST_LEARNERS_WATCHED = 32
+_ALWAYS_REPORTED = (
+    *("lattice_edges", "learners_watched", "waveform"),
+    *("board", "cells", "cycles", "clock_mhz", "baud"),
+)
 
 
 def verify(
@@ -67,10 +75,34 @@ def verify(
 
     design = design_of(spec, settings, board=board)
     trace = folder / design.folder_name / "verify.vcd" if waveform else None
-    verdict = verify_core(design.core(), design.models, steps=steps, waveform=trace)
-    found = {"lattice_edges": _lattice_edges(design), "waveform": str(trace) if trace else None}
+    watched = _watched(design)
+    verdict = verify_core(watched.core(), watched.models, steps=steps, waveform=trace)
+    found: Result = {"lattice_edges": _lattice_edges(design)}
+    found["waveform"] = str(trace) if trace else None
+    if watched is not design and not verdict.mismatches:
+        verdict = replace(verdict, mismatches=list(_compare_at_the_end(design, steps)))
+        found["learners_watched"] = watched.config.lanes
     hint = f"the waveform is {trace}" if trace else "add --waveform to see the signals"
     return _judge(design, verdict, {"stage": "rtl", **found}, "the gateware", hint)
+
+
+def _watched(design: Design) -> Design:
+    """Return the design, or a large population's first lanes. cocotb would take hours over all."""
+    config = design.config
+    fewer = max(_MOST_LEARNERS_WATCHED // config.population, 2)
+    if config.population == 1 or config.datapaths <= fewer:
+        return design
+    return replace(design, config=config.with_datapaths(fewer))
+
+
+def _compare_at_the_end(design: Design, steps: int) -> Iterator[Mismatch]:
+    """Run the whole design in compiled Verilator, and compare every learner's final state."""
+    with task(f"Checking the final states of all {design.config.lanes:,} learners"):
+        drivers = [run_unobserved(design, backend, steps) for backend in ("verilator", "model")]
+        for field in design.config.registers.state:
+            pairs = zip(*(driver.read_all(field.name) for driver in drivers), strict=True)
+            for lane, (seen, expected) in enumerate(pairs):
+                yield from compare_field("all lanes", lane, field.name, seen, expected)
 
 
 def _verify_netlist(design: Design, board: Board, steps: int) -> Result:

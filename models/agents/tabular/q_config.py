@@ -10,7 +10,7 @@ from rlfabric.models.agents.switches import SWITCHES
 from rlfabric.models.agents.tabular import schedule
 from rlfabric.models.agents.tabular.interface import TabularAgentConfig
 from rlfabric.models.agents.tabular.rules import Rule
-from rlfabric.models.agents.tabular.schedule import ALPHA_BITS, Schedule
+from rlfabric.models.agents.tabular.schedule import ALPHA_BITS, EPSILON_BITS, Schedule
 from rlfabric.models.agents.tabular.target import TARGET_DRAW_BITS, gamma_field
 from rlfabric.models.core.config import Probe, State, Stepping
 from rlfabric.models.core.counters import EVENTS
@@ -21,7 +21,7 @@ from rlfabric.models.entropy.source import EntropyConfig
 from rlfabric.models.lib.schedule import MAX_SHIFT, PHASES
 
 # How a step shares out the learner's random word: (offset, width).
-EXPLORE_DRAW = 0, schedule.EPSILON_BITS
+EXPLORE_DRAW = 0, EPSILON_BITS
 ACTION_DRAW = 16, 24
 TARGET_DRAW = 40, TARGET_DRAW_BITS
 COIN_DRAW = 48, 1
@@ -58,7 +58,7 @@ class QConfig(TabularAgentConfig):
     initial_q: float
     schedule: Schedule
     alpha_bits: int = ALPHA_BITS
-    epsilon_bits: int = schedule.EPSILON_BITS
+    epsilon_bits: int = EPSILON_BITS
     single_port: bool = False
     merge_every: int | None = None
     switches: Mapping[str, bool] | None = None

@@ -21,6 +21,7 @@ from rlfabric.hdl.envs.mdp.custom import CustomEnvironment
 from rlfabric.hdl.envs.mdp.environment import MdpEnvironment
 from rlfabric.hdl.loops.discretised import DiscretisedKernel
 from rlfabric.hdl.loops.lockstep import LockstepKernel
+from rlfabric.hdl.loops.population import PopulationKernel
 from rlfabric.hdl.loops.tabular_stream import TabularStreamKernel
 from rlfabric.models.agents.choice import Sampler, choices
 from rlfabric.models.agents.interface import AgentModel
@@ -35,6 +36,8 @@ from rlfabric.models.envs.mdp import custom, environment
 from rlfabric.models.loops.config import DiscretisedLoopConfig
 from rlfabric.models.loops.lockstep import LockstepConfig, TabularLoopConfig
 from rlfabric.models.loops.model import ClosedLoopModel, StreamModel
+from rlfabric.models.loops.population import PopulationModel
+from rlfabric.models.loops.population_config import PopulationConfig
 from rlfabric.reports.hosted import TableHostReport
 from rlfabric.reports.readout import PolicyReadout, Readout
 from rlfabric.reports.tabular import LearningReport, ScoredReport
@@ -82,6 +85,8 @@ class TabularDesign(AgentDesign):
         return learnt | {name: t[:, actions] if t.ndim > 1 else t for name, t in tables.items()}
 
     def model(self, lane: int) -> Model:
+        if isinstance(self.config, PopulationConfig):
+            return PopulationModel(self.config, lane)
         if isinstance(self.config, LockstepConfig):
             bind: EnvModel = custom.bind if self.env.own else environment.bind
             return ClosedLoopModel(self.config, lane, self.learner_model, bind)
@@ -92,6 +97,8 @@ class TabularDesign(AgentDesign):
         return StreamModel(self.config, lane, self.learner_model)
 
     def kernel(self, *, physical: bool) -> Kernel:
+        if isinstance(self.config, PopulationConfig):
+            return PopulationKernel(self.config)
         if isinstance(self.config, LockstepConfig):
             own = self.env.own and partial(CustomEnvironment, stage=self.env.own.stage)
             gateware = self.learner_gateware, own or MdpEnvironment

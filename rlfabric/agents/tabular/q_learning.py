@@ -20,8 +20,6 @@ from rlfabric.design import Design, Reader
 from rlfabric.envs.environment import Environment, Kind
 from rlfabric.hdl.agents.tabular.learner import QLearner
 from rlfabric.hdl.agents.tabular.rules import BestValue, ChosenValue, RuleStage
-from rlfabric.hdl.core.kernel import Kernel
-from rlfabric.hdl.loops.population import PopulationKernel
 from rlfabric.models.agents.switches import SWITCHES
 from rlfabric.models.agents.tabular import defaults
 from rlfabric.models.agents.tabular.learner import bind
@@ -35,11 +33,9 @@ from rlfabric.models.agents.tabular.schedule import (
 )
 from rlfabric.models.core.fixed import Fixed
 from rlfabric.models.core.layout import Array
-from rlfabric.models.core.model import Lanes, Model
+from rlfabric.models.core.model import Lanes
 from rlfabric.models.entropy.generator import WORD
 from rlfabric.models.loops.merge import MergedLanes
-from rlfabric.models.loops.population import PopulationModel
-from rlfabric.models.loops.population_config import PopulationConfig
 from rlfabric.reports.readout import Learnt, Readout, listed_values
 from rlfabric.spec.document import Document
 from rlfabric.spec.lattice import entropy_lattice
@@ -90,26 +86,13 @@ class QDesign(TabularDesign):
 
     def fallbacks(self) -> Iterable[dict[str, Any]]:
         plain = type(self.learner) is QConfig and not self.config.stepping.swept
-        return [{"hardware.memory": _SINGLE_PORT}] if plain else []
+        return [{"hardware.memory": _SINGLE_PORT}] if plain and self.config.population == 1 else []
 
     def one_lane(self) -> Design:
         """Return the design of one lane, which has nothing to merge with."""
         learner = replace(self.learner, merge_every=None)
         config = replace(self.config.with_datapaths(1), agent=learner, variants=())
         return replace(self, config=config)
-
-
-class PopulationDesign(QDesign):
-    config: PopulationConfig
-
-    def model(self, lane: int) -> Model:
-        return PopulationModel(self.config, lane)
-
-    def kernel(self, *, physical: bool) -> Kernel:
-        return PopulationKernel(self.config)
-
-    def fallbacks(self) -> Iterable[dict[str, Any]]:
-        return []
 
 
 def _check_merging(spec: QSpec, env: Environment, document: Document) -> None:
@@ -231,14 +214,10 @@ def _design(rule: Rule, stage: RuleStage, spec: QSpec, setup: Setup) -> Design:
     start = usual_start(spec, setup, on_policy=rule.on_policy)
     learner = QConfig(**config_keywords(spec, setup, start, rule))
     gateware = partial(QLearner, rule=stage)
-    keywords = design_keywords(setup, learner) | {
-        "learner_model": bind,
-        "learner_gateware": gateware,
-    }
+    keywords = design_keywords(setup, learner)
     if (size := spec.hardware.population or 1) > 1:
         keywords["config"] = population_of(keywords["config"], size, setup.document)
-        return PopulationDesign(**keywords)
-    return teamed(QDesign(**keywords))
+    return teamed(QDesign(**keywords, learner_model=bind, learner_gateware=gateware))
 
 
 def _built_in(rule: Rule, stage: RuleStage) -> Algorithm:

@@ -6,6 +6,7 @@ import pytest
 import rlfabric
 from benchmarks.problems import random_rows
 from rlfabric import Driver
+from rlfabric.models.loops.population import PopulationModel
 from tests.problems import corridor, load_table
 from tests.textbook import four_by_three, gambler
 
@@ -70,3 +71,19 @@ def test_its_netlist_boots_and_has_the_models_bits(board):
     settings = {"hardware.population": 2, "study.agent.gamma": [0.9, 0.99]}
     design = rlfabric.load("FrozenLake-v1", settings=settings)
     assert rlfabric.verify(design, netlist=True, board=board, steps=200)["mismatches"] == 0
+
+
+@thorough
+def test_a_large_population_is_watched_in_part_and_compared_whole(tmp_path, monkeypatch):
+    keys = {"hardware.population": 8, "hardware.lanes": 11, "train.steps": 100}
+    design = load_table(tmp_path, corridor(3), **keys)
+    assert rlfabric.verify(design, steps=20)["learners_watched"] == 32
+    run = PopulationModel._run
+
+    def slips(model, steps, *arguments):
+        run(model, steps - (model.state["generator0"] == last).item(), *arguments)
+
+    last = design.config.settings(87)["generator0"]
+    monkeypatch.setattr(PopulationModel, "_run", slips)
+    with pytest.raises(rlfabric.CheckError, match="'all lanes', lane 87"):
+        rlfabric.verify(design, steps=20)
