@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,3 +19,10 @@ def own_cache(tmp_path, monkeypatch):
 def bench_env(pytestconfig):
     """Lets a simulator import the benches in this folder."""
     return {"PYTHONPATH": str(pytestconfig.rootpath)}
+
+
+@pytest.fixture(autouse=True)
+def _collect_again():
+    """The command line exempts all that exists from garbage collection, as it ends soon after."""
+    yield
+    gc.unfreeze()

@@ -1,5 +1,6 @@
 """The commands. Each calls the Python function of its name, whose parameters are its options."""
 
+import gc
 import inspect
 import json
 import sys
@@ -111,9 +112,11 @@ def _show(command: str, options: dict[str, Any], as_json: bool) -> None:
     def show(result: Result) -> None:
         print(json.dumps(result) if as_json else COMMANDS[command](result), flush=True)
 
+    function = getattr(rlfabric, command.replace(" ", "_"))
+    gc.freeze()  # what was imported stays, and searching it for garbage takes most of a second
     # An environment's own prints must not get into the JSON.
     with redirect_stdout(sys.stderr):
-        result = getattr(rlfabric, command.replace(" ", "_"))(**options)
+        result = function(**options)
     if command != "serve":
         show(result)
         return
