@@ -10,14 +10,14 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from rlfabric.backends import ModelBackend, Port, open_backend
+from rlfabric.backends import Backend, Port, open_backend
 from rlfabric.commands.arguments import Result
+from rlfabric.commands.look_ahead import LookAhead
 from rlfabric.commands.run_folder import CHECKPOINT, RunRequest, clear, run_folder
 from rlfabric.commands.training import Training
 from rlfabric.design import Design, Report
 from rlfabric.driver import Driver
 from rlfabric.models.core.jit import IS_COMPILED
-from rlfabric.stepping import interval_of
 from rlfabric.storage.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from rlfabric.utils.errors import LinkError
 from rlfabric.utils.progress import notify, task
@@ -34,35 +34,21 @@ class Trained(NamedTuple):
     report: Report
 
 
-class _EagerDriver(Driver):
-    """A driver of the model that can take steps, on another thread, before they are asked for."""
-
-    _ahead = 0
-
-    def run_ahead(self, steps: int) -> None:
-        super().run(steps)
-        self._ahead = steps
-
-    def run(self, steps: int) -> None:
-        ahead, self._ahead = self._ahead, 0
-        super().run(steps - ahead)
-
-
 class Checkpointer:
     """Trains and saves checkpoints, as often as takes a small share of the time.
 
     Args:
         request, folder, first: The run, its folder and the training of its first seed.
-        driver: The driver of its back end.
-        at_once: The number of seeds that may train side by side, each on a model of its own.
+        backend: Its back end, which this closes.
     """
 
     def __init__(
-        self, request: RunRequest, folder: Path, first: Training, driver: Driver, at_once: int = 1
+        self, request: RunRequest, folder: Path, first: Training, backend: Backend
     ) -> None:
-        self._request, self.folder, self.first, self.driver = request, folder, first, driver
+        self._request, self.folder, self.first, self._backend = request, folder, first, backend
+        self.driver = Driver(request.design, backend)
         self.path = request.checkpoint or folder / CHECKPOINT
-        self._at_once, self._saved_at = at_once, ""
+        self._threads, self._saved_at = 1, ""
         self._unfinished: list[Training] = []
         self._seeds: Generator[Trained, None, None] | None = None
 
@@ -71,10 +57,12 @@ class Checkpointer:
 
         The first seed's checkpoint always goes in the run's folder too.
         """
-        self._at_once = min(self._at_once, 1 + len(further))
+        model = self._backend if further and isinstance(self._backend, LookAhead) else None
+        if model:
+            self._threads = min(most_threads() // model.threads, 1 + len(further))
         with task(f"Training on {self._request.backend}", self._request.last) as show:
-            jobs = chain([self._first_job(show)], map(self._seed_job, further))
-            self._seeds = side_by_side(jobs, self._at_once)
+            jobs = chain([self._first_job(model, show)], map(self._seed_job, further))
+            self._seeds = side_by_side(jobs, self._threads)
             return self.next_seed().lanes
 
     def next_seed(self) -> Trained:
@@ -88,9 +76,10 @@ class Checkpointer:
         list(side_by_side([job], 1))
 
     def close(self) -> None:
-        """Wait for the steps that other threads are taking."""
+        """Wait for the steps that other threads are taking, and close the back end."""
         if self._seeds:
             self._seeds.close()
+        self.driver.close()
 
     @contextmanager
     def resume_hint(self) -> Iterator[None]:
@@ -107,14 +96,14 @@ class Checkpointer:
             notify(advice)
             raise
 
-    def _first_job(self, show: Callable[[int], None]) -> Job[Trained]:
+    def _first_job(self, model: LookAhead | None, show: Callable[[int], None]) -> Job[Trained]:
         paths = list(dict.fromkeys([self.folder / CHECKPOINT, self.path]))
-        return self._take_steps(self.first, self.driver, paths, "", show)
+        return self._take_steps(self.first, self.driver, model, paths, "", show)
 
     def _seed_job(self, design: Design) -> Job[Trained]:
         seed = design.config.seed
         path, part = self.folder / "seeds" / f"seed{seed}.npz", f" of seed {seed}"
-        return self._later_job(design, design.report(), path, part, own_model=self._at_once > 1)
+        return self._later_job(design, design.report(), path, part, own_model=self._threads > 1)
 
     def _later_job(
         self, design: Design, report: Report, path: Path, part: str, *, own_model: bool
@@ -127,16 +116,17 @@ class Checkpointer:
                 training.restore(saved, path)
                 return Trained(training.results(saved), report)
             training.resume(path)
-        if own_model:
-            driver: Driver = _EagerDriver(design, "model")
+        if model := LookAhead(design) if own_model else None:
+            driver = Driver(design, model)
         else:
             (driver := self.driver).reset(design)
-        return (yield from self._take_steps(training, driver, [path], part))
+        return (yield from self._take_steps(training, driver, model, [path], part))
 
     def _take_steps(
         self,
         training: Training,
         driver: Driver,
+        model: LookAhead | None,
         paths: Sequence[Path],
         part: str,
         show: Callable[[int], None] = lambda steps: None,
@@ -151,9 +141,9 @@ class Checkpointer:
                 self._saved_at = f"step {training.steps:,}{part}"
             return checkpoint
 
-        last, interval = self._request.last, interval_of(self._request.design.config)
+        last = self._request.last
         # No other seed may save before the first has cleared the folder and can be resumed.
-        is_awaited = self._at_once > 1 and not self._saved_at
+        is_awaited = self._threads > 1 and not self._saved_at
         due = -inf if is_awaited else time.monotonic() + _SAVE_AFTER_S
         self._unfinished.append(training)
         if self._request.backend == "verilator":
@@ -166,8 +156,8 @@ class Checkpointer:
                 save()
                 cost = time.monotonic() - began
                 due = began + max(_SAVE_AFTER_S, _TRAINING_PER_SAVING * cost)
-            if self._at_once > 1 and isinstance(driver, _EagerDriver):
-                yield partial(driver.run_ahead, min(interval, last - steps))
+            if model and self._threads > 1 and not model.is_ahead:
+                yield partial(model.run_ahead, last - steps)
         ended = save()
         self._unfinished.remove(training)
         return Trained(training.results(ended), training.report)
@@ -178,12 +168,10 @@ def open_run(
     request: RunRequest, out: Path, port: Port = None, baud: int | str | None = None
 ) -> Iterator[Checkpointer]:
     """Take the run's folder, and then open its back end."""
-    design, at_once = request.design, 1
+    design, name = request.design, request.backend
+    # What feeds a stream is Python, which gains nothing from threads and may not be safe in them.
+    is_threaded = name == "model" and IS_COMPILED and not design.config.has_streams
     with run_folder(request, out) as (folder, training):
-        backend = open_backend(design, request.backend, port, baud)
-        # What feeds a stream is Python, which gains nothing from threads and may not be safe.
-        if isinstance(backend, ModelBackend) and not design.config.has_streams and IS_COMPILED:
-            at_once = most_threads() // backend.threads
-        with (_EagerDriver if at_once > 1 else Driver)(design, backend) as driver:
-            with closing(Checkpointer(request, folder, training, driver, at_once)) as run:
-                yield run
+        backend = LookAhead(design) if is_threaded else open_backend(design, name, port, baud)
+        with closing(Checkpointer(request, folder, training, backend)) as run:
+            yield run

@@ -1,6 +1,7 @@
 """Sharing out work among the processor's cores. It pays only for work that releases the GIL."""
 
 import os
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 # A job yields calls that any thread may make. It goes on when its call has been made.
 Job = Generator[Callable[[], None], None, R]
+# By default a thread waits 5 ms for the GIL, which is longer than many calls into compiled code.
+_SWITCH_INTERVAL_S = 5e-4
 
 
 def cores() -> int:
@@ -35,10 +38,13 @@ def most_threads() -> int:
 @contextmanager
 def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
     """After an error or Ctrl-C, this pool finishes only the calls that are under way."""
-    pool = ThreadPoolExecutor(threads)
+    pool, usual = ThreadPoolExecutor(threads), sys.getswitchinterval()
+    if threads > 1:
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
     try:
         yield pool
     finally:
+        sys.setswitchinterval(usual)
         pool.shutdown(cancel_futures=True)
 
 
