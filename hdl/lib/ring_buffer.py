@@ -4,12 +4,15 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl.lib.fabric import has_plain_luts
 from rlfabric.hdl.lib.layout import shape_of
 from rlfabric.hdl.lib.pipeline import delayed
 from rlfabric.hdl.lib.primitives import Ram
 from rlfabric.hdl.lib.storage import host_port
 from rlfabric.models.core.layout import width_of
 from rlfabric.models.core.registers import Field
+
+_SHALLOW = 32  # so few slots would leave a block RAM nearly empty
 
 
 class Pointer(wiring.Component):
@@ -43,7 +46,7 @@ class Pointer(wiring.Component):
 
 
 class RingBuffer(wiring.Component):
-    """The RAM of a ring buffer, which a `Pointer` addresses.
+    """The RAM of a ring buffer, which a `Pointer` addresses. A shallow one is LUT RAM, if any.
 
     Args:
         field: The table that it holds.
@@ -66,8 +69,9 @@ class RingBuffer(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         host, field = self.host, self.field
+        in_block = has_plain_luts(platform) or field.depth > _SHALLOW
         m.submodules.ram = ram = Ram(
-            width=width_of(field.layout), depth=field.depth, prefer_block=True
+            width=width_of(field.layout), depth=field.depth, prefer_block=in_block
         )
         m.d.comb += [
             ram.read_address.eq(self.slot),
