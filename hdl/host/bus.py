@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from rlfabric.hdl.lib.fabric import has_plain_luts
 from rlfabric.hdl.lib.pipeline import delayed
 from rlfabric.hdl.lib.states import OneHotFsm
 from rlfabric.models.core.layout import WORD_BITS
@@ -91,10 +92,12 @@ class BusAdapter(wiring.Component):
         )
 
         # Each `delayed` takes a state: "decode", "split" and "check" wait for these.
-        stride_bits = self._look_up(m, lambda field: field.stride_bits)
-        last_word = self._look_up(m, lambda field: field.words - 1)
-        last_entry = self._look_up(m, lambda field: field.depth - 1)
-        known = self._look_up(m, lambda field: 1) & delayed(m, address.lane < registers.lanes)
+        stride_bits = self._look_up(m, platform, lambda field: field.stride_bits)
+        last_word = self._look_up(m, platform, lambda field: field.words - 1)
+        last_entry = self._look_up(m, platform, lambda field: field.depth - 1)
+        known = self._look_up(m, platform, lambda field: 1) & delayed(
+            m, address.lane < registers.lanes
+        )
         has_word, has_entry = (
             delayed(m, known & (word <= last_word)),
             delayed(m, entry <= last_entry),
@@ -150,14 +153,20 @@ class BusAdapter(wiring.Component):
             states.go("wait")
         return m
 
-    def _look_up(self, m: Module, fact: Callable[[Field], int]) -> Signal:
+    def _look_up(self, m: Module, platform: object, fact: Callable[[Field], int]) -> Signal:
         """Return `fact` of the field that was addressed a cycle ago, or zero if there is none."""
         facts = [fact(field) for field in self._registers.fields.values()]
-        table = Signal(range(max(facts) + 1))
-        with m.Switch(self._address.field):
-            for number, value in enumerate(facts):
-                with m.Case(number):
-                    m.d.comb += table.eq(value)
+        table, field = Signal(range(max(facts) + 1)), self._address.field
+        if has_plain_luts(platform):
+            with m.Switch(field):
+                for number, value in enumerate(facts):
+                    with m.Case(number):
+                        m.d.comb += table.eq(value)
+        else:
+            # A truth table for each bit. A switch's zeros become a reset, behind four LUTs.
+            for bit, wire in enumerate(table):
+                column = sum((value >> bit & 1) << number for number, value in enumerate(facts))
+                m.d.comb += wire.eq(Const(column, 1 << len(field)).bit_select(field, 1))
         return delayed(m, table)
 
     def _buffer(self, m: Module, *, load: Value, last_word: Value) -> Value:
