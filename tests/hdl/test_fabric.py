@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from amaranth import Fragment, signed
+from amaranth import Cat, Fragment, signed
 
-from rlfabric.hdl.agents.tabular.change import Change
+from rlfabric.hdl.agents.tabular.table import QTable
 from rlfabric.hdl.lib.counter import Counter
 from rlfabric.models.core.layout import Bits, random_values
 from rlfabric.models.core.registers import Field
@@ -54,24 +54,33 @@ def test_a_counter_loads_adds_and_wraps(plain_luts, width, amount, start):
 
 
 @pytest.mark.parametrize(("width", "shift_bits"), [(4, 4), (16, 4), (23, 4), (23, 5), (36, 5)])
-def test_a_change_is_corrected_by_the_one_before(plain_luts, width, shift_bits):
-    bits, rng = max(width, 2**shift_bits - 1) + 2, np.random.default_rng(0)
-    block = Change(error_bits=bits, change_bits=width + 1, shift_bits=shift_bits)
-    seen, expected = [], [0]
-
-    def wrapped(value, size):
-        return (value + (1 << size - 1)) % (1 << size) - (1 << size - 1)
+def test_a_q_table_takes_the_hosts_values_and_colliding_updates(plain_luts, width, shift_bits):
+    layout, rng = Bits(width, signed=True), np.random.default_rng(0)
+    table = QTable(Field("q", layout, "", shape=(2, 2)), shift_bits)
+    q, host = random_values(layout, (4,), rng).tolist(), table.host
+    rates, seen, expected = [(0, 0)] * table.RATE_DELAY, [], []
 
     async def bench(ctx):
-        for error in random_values(Bits(bits, signed=True), (150,), rng).tolist():
-            shift, follows = int(rng.integers(2**shift_bits)), int(rng.integers(2))
-            ctx.set(block.error, error)
-            ctx.set(block.shift, shift)
-            ctx.set(block.follows, follows * (len(seen) > 1))
-            corrected = wrapped(error + follows * (len(seen) > 1) * expected[-1], bits)
-            expected.append(wrapped(~(corrected >> shift), width + 1))
+        ctx.set(host.selected, 1)
+        for entry, value in enumerate(q):
+            ctx.set(Cat(host.entry, host.write_data), entry | value << len(host.entry))
+            await ctx.tick().repeat(table.UPDATE_LATENCY - 1)
+            ctx.set(host.write, 1)
             await ctx.tick()
-            seen.append(ctx.get(block.change))
+            ctx.set(host.write, 0)
+        ctx.set(host.selected, 0)
+        await ctx.tick().repeat(table.UPDATE_LATENCY)
+        for target in random_values(layout, (200,), rng).tolist():
+            entry, shift = rng.integers((4, 2**shift_bits)).tolist()
+            rates.append((shift, noise := int(rng.integers(2**shift))))
+            q[entry] += (target - q[entry] + noise) >> shift
+            expected.append(q[entry])
+            state, action = divmod(entry, 2)
+            ctx.set(table.update, {"state": state, "action": action, "target": target, "learn": 1})
+            for port, value in zip((table.shift, table.noise), rates.pop(0), strict=True):
+                ctx.set(port, value)
+            seen.append(ctx.get(table.value))
+            await ctx.tick()
 
-    simulate(shaped(block, plain_luts), bench)
-    assert seen[1:] == expected[1:-1]
+    simulate(shaped(table, plain_luts), bench)
+    assert seen[table.UPDATE_LATENCY :] == expected[: -table.UPDATE_LATENCY]

@@ -1,15 +1,17 @@
 """The one loop in a Q table's update that cannot be pipelined: an addition and a shift."""
 
+from collections.abc import Iterator
+
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.lib.fabric import has_plain_luts, kept
+from rlfabric.hdl.lib.fabric import kept
 from rlfabric.hdl.lib.pipeline import delayed
 
 
 class Change(wiring.Component):
-    """Computes alpha times the TD error, corrected by the change just before it.
+    """Computes alpha times the TD error, corrected by the change just before it, in plain LUTs.
 
     Args:
         error_bits, change_bits, shift_bits: The widths of those ports.
@@ -31,18 +33,32 @@ class Change(wiring.Component):
         error, last = delayed(m, self.error), Signal.like(self.change, reset_less=True)
         ahead = Signal.like(last, reset_less=True)
         corrected = (error + ahead)[: len(error)].as_signed()
-        if has_plain_luts(platform):
-            change = ~_shifted_by_taps(m, corrected, self.shift)
-            m.d.sync += ahead.eq(Mux(self.follows, change, 0))
-        else:
-            change = ~_shifted_by_bits(m, corrected, delayed(m, self.shift))
-            m.d.comb += ahead.eq(Mux(delayed(m, self.follows), last, 0))
+        change = ~_shifted_by_taps(m, corrected, self.shift)
+        m.d.sync += ahead.eq(Mux(self.follows, change, 0))
         m.d.sync += last.eq(Mux(self.clear, 0, change))
         m.d.comb += self.change.eq(last)
         return m
 
 
-def _shifted_by_bits(m: Module, value: Value, shift: Value) -> Value:
+def change_halves(m: Module, error: Value, early_shift: Value) -> Iterator[Value]:
+    """Yield ~(`error` >> shift) in the same cycle, for the short shifts and for the long ones.
+
+    Each takes one wide LUT, and is zero unless the shift is its own. An adder's own LUT can then
+    join the two, so only one wire lies between the shift and a sum.
+    """
+    *fine, coarse, _ = delayed(m, early_shift)
+    stride = 1 << len(fine)
+    for long in (0, 1):
+        start, meant = error.shift_right(2 * stride * long), early_shift[-1] == long
+        first = Mux(delayed(m, meant), ~Mux(coarse, start.shift_right(stride), start), 0)
+        # Each copy of the sign has a flag of its own, since wide LUTs cannot share a part.
+        reached = (meant & (early_shift[: len(fine)] > past) for past in range(stride - 1))
+        signs = [delayed(m, flag) & ~error[-1] for flag in reached]
+        shifted = shifted_by_bits(m, kept(m, Cat(first[:-1], signs)), Cat(fine))
+        yield kept(m, Cat(shifted[: len(first) - 1], first[-1])).as_signed()
+
+
+def shifted_by_bits(m: Module, value: Value, shift: Value) -> Value:
     """A barrel shifter, whose stages stay apart so that each two become one wide LUT."""
     for bit in reversed(range(len(shift))):
         value = Mux(shift[bit], value.shift_right(1 << bit), value)

@@ -2,7 +2,8 @@
 
 Writes are forwarded in logic, so nothing depends on what a RAM returns during a write. An update's
 read misses the two updates just ahead of it, so its error is corrected by their changes. That
-leaves one addition and one shift in the critical loop, which sets the clock.
+leaves one addition and one shift in the critical loop. Where that loop has its register depends on
+the logic cells, and changes nothing at the table's ports.
 """
 
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from rlfabric.hdl.agents.tabular.change import Change
-from rlfabric.hdl.lib.fabric import equal, kept
+from rlfabric.hdl.agents.tabular.change import Change, change_halves
+from rlfabric.hdl.lib.fabric import equal, has_plain_luts, kept
 from rlfabric.hdl.lib.layout import shape_of
 from rlfabric.hdl.lib.pipeline import Pipeline, delayed
 from rlfabric.hdl.lib.primitives import Ram
@@ -105,13 +106,14 @@ class QTable(ValueTable):
         m.submodules.entries = entries = Ram(
             width=self._width, depth=self.field.depth, prefer_block=True
         )
-        self._update(m, entries)
+        update = self._add_then_shift if has_plain_luts(platform) else self._shift_then_add
+        write, entry, value = update(m, entries)
         m.d.comb += self.host.read_data.eq(entries.read_data)
-        m.d.comb += self.value.eq(delayed(m, entries.write_data))
-        action, actions = entries.write_address[: self._action_bits], range(self._actions)
+        m.d.comb += self.value.eq(delayed(m, value))
+        action, actions = entry[: self._action_bits], range(self._actions)
         written = Signal(self._actions)
-        m.d.sync += written.eq(Cat(entries.write & (action == each) for each in actions))
-        written_state = delayed(m, entries.write_address[self._action_bits :])
+        m.d.sync += written.eq(Cat(write & (action == each) for each in actions))
+        written_state = delayed(m, entry[self._action_bits :])
         for state, row in self._reads:
             m.d.comb += row.eq(Cat(self._banks(m, state, written, written_state)))
         return m
@@ -137,28 +139,76 @@ class QTable(ValueTable):
                 value = Mux(forward, newest, bank.read_data.word_select(part, width).as_signed())
                 yield delayed(m, value)
 
-    def _update(self, m: Module, entries: Ram) -> None:
-        """Build the update's pipeline, with forwarding from the five updates that its read misses.
-
-        It takes the new values of all but the nearest two. Waiting for those would put a
-        subtraction, a shift and an addition in one cycle, so the error is corrected by their
-        changes instead. The error is held inverted, since ~(dithered - old) = ~dithered + old
-        spares each subtraction its inverters.
-        """
-        host, value = self.host, Signal(signed(self._width))
-        m.submodules.change = loop = Change(
-            error_bits=self._error_bits, change_bits=self._width + 1, shift_bits=len(self.shift)
-        )
-        pipe = Pipeline(m, self.update.learn)
+    def _read_entry(self, m: Module, entries: Ram, *, missed: int) -> Pipeline:
+        """Begin an update's pipeline, and compare its entry with those of the `missed` ahead."""
+        host, pipe = self.host, Pipeline(m, self.update.learn)
         pipe["entry"] = Mux(host.selected, host.entry, self._entry)[: len(entries.read_address)]
         pipe["target"] = self.update.target
         m.d.comb += entries.read_address.eq(pipe["entry"])
 
         pipe.advance(self.RATE_DELAY - 1)
-        for distance in range(1, 6):
+        for distance in range(1, missed + 1):
             pipe[f"follows{distance}"] = follows(m, pipe, distance)
+        pipe.advance()
+        return pipe
+
+    def _shift_then_add(self, m: Module, entries: Ram) -> tuple[Value, Value, Value]:
+        """Build the updates, and return whether one lands in the next cycle, its entry and value.
+
+        An update takes the new values of all that it missed but the nearest two. Waiting for those
+        would put a subtraction, a shift and an addition in one cycle, so the error is corrected by
+        their changes instead. The error is held inverted, since ~(dithered - old) = ~dithered + old
+        spares each subtraction its inverters.
+
+        The loop's register holds the error, so every sum with a change goes straight to a register.
+        """
+        host, change = self.host, Signal(signed(self._width + 1))
+        last, second, third = self.value, *(delayed(m, self.value, age) for age in (1, 2))
+        pipe = self._read_entry(m, entries, missed=6)
+        nearer = kept(m, Mux(pipe["follows4"], last, second))
+        older = kept(m, Mux(pipe["follows6"], third, entries.read_data.as_signed()))
+        pipe["old"] = Mux(kept(m, pipe["follows4"] | pipe["follows5"]), nearer, older)
+        # What the host writes is an update that goes all the way.
+        pipe["dithered"] = Mux(host.selected, host.write_data, pipe["target"] + self.noise)
+        pipe["shift"] = Mux(host.selected, 0, self.shift)
+        # This way round, `last` gets one of the adder's quick inputs, and `old` a slow one.
+        pipe["is_latest"] = ~pipe["follows3"]
 
         pipe.advance()
+        error = kept(m, ~pipe["dithered"] + Mux(pipe["is_latest"], pipe["old"], last))
+        pipe["error"] = error + Mux(pipe["follows2"], change, 0)
+
+        pipe.advance()
+        error = pipe["error"] + Mux(pipe["follows1"], change, 0)
+        pipe["error"] = error[: self._error_bits].as_signed()
+        pipe["old"] = Mux(pipe["follows2"], last, Mux(pipe["follows3"], second, pipe["old"]))
+        pipe["leads"] = ~pipe["follows1"]
+
+        pipe.advance()
+        assert pipe.stage + 1 == self.UPDATE_LATENCY
+        # With two selects this fills a LUT, so the adder takes in the change and not this.
+        old = kept(m, Mux(pipe["follows1"], last, 0) | Mux(pipe["leads"], pipe["old"], 0))
+        short, long = change_halves(m, pipe["error"], pipe.at(pipe.stage - 1, "shift"))
+        write = pipe["valid"] | host.write
+        m.d.comb += [
+            change.eq(short | long),
+            entries.write.eq(delayed(m, write)),
+            entries.write_address.eq(pipe.at(self.UPDATE_LATENCY, "entry")),
+            entries.write_data.eq(last),
+        ]
+        # With an OR here too, the three adders would share it, in a LUT of its own.
+        return write, pipe["entry"], (old + (short ^ long))[: self._width]
+
+    def _add_then_shift(self, m: Module, entries: Ram) -> tuple[Value, Value, Value]:
+        """Do as `_shift_then_add`, for cells with no logic before their adders.
+
+        The loop's register holds the change, so each new value is passed on a cycle sooner.
+        """
+        host, value = self.host, Signal(signed(self._width))
+        m.submodules.change = loop = Change(
+            error_bits=self._error_bits, change_bits=self._width + 1, shift_bits=len(self.shift)
+        )
+        pipe = self._read_entry(m, entries, missed=5)
         nearer = kept(m, Mux(pipe["follows3"], value, self.value))
         older = kept(
             m, Mux(pipe["follows5"], delayed(m, self.value), entries.read_data.as_signed())
@@ -189,6 +239,7 @@ class QTable(ValueTable):
             entries.write_address.eq(pipe["entry"]),
             entries.write_data.eq(value),
         ]
+        return entries.write, entries.write_address, entries.write_data
 
 
 def follows(m: Module, pipe: Pipeline, distance: int) -> Value:
