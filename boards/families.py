@@ -23,7 +23,7 @@ class Family:
     placer_choice: tuple[str, ...] = ()  # for nextpnr
     crowded_options: tuple[str, ...] = ()  # for nextpnr, after it has found no legal placement
     large_options: tuple[str, ...] = ()  # for nextpnr, from `flow.LARGE_FLIP_FLOPS` up
-    seeks_target: bool = False  # whether a near miss of the placer's aim gets more seeds
+    sought_mhz: tuple[float, ...] = ()  # a small design that just misses one gets more seeds
     packer: tuple[str, ...]  # `{layout}` is its input and `{bitstream}` its output
     bitstream_suffix: str
     pll_settings: Callable[[float], Iterable[Pll]]
@@ -78,7 +78,7 @@ ECP5 = Family(
     # The default placer crowds thousands of flip-flops, and then scatters them to make room.
     placer_choice=("--placer", "static"),
     large_options=("--router", "router2"),
-    seeks_target=True,
+    sought_mhz=(150, 175),
     packer=("ecppack", "--compress", "{layout}", "{bitstream}"),
     bitstream_suffix=".bit",
     pll_settings=Ecp5Pll.settings,

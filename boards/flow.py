@@ -6,7 +6,7 @@ the baud rate is an input of the slow steps.
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import isclose
 from operator import itemgetter
@@ -73,9 +73,9 @@ def build_bitstream(
     limit = timing.cell_limit(synthesised / f"{NAME}.json", cells, board, needed)
     seeds = range(1, PLACER_SEEDS + 1) if placer_seed is None else [placer_seed]
     is_quick = not (core.config.lattice or _is_large(synthesised, board))
-    seeks_target = clock_mhz is None and board.family.seeks_target and is_quick
-    wanted = board.pll().mhz if seeks_target else needed
-    fmax, seed, routed = _close(synthesised, board, core.config, wanted, seeds)
+    sought = board.family.sought_mhz if clock_mhz is None and is_quick else ()
+    aims = [needed, *(mhz for mhz in sought if mhz <= limit)]
+    fmax, seed, routed = _close(synthesised, board, core.config, aims, seeds)
     if (fmax := min(fmax, limit)) < needed:
         advice = f"try --clock {int(fmax)}, or see" if int(fmax) >= board.slowest_mhz else "see"
         raise TimingError(
@@ -136,20 +136,19 @@ def synthesised_netlist(core: Core, board: Board, *, stand_in: bool = False) -> 
 
 
 def _close(
-    synthesised: Path, board: Board, config: Config, mhz: float, seeds: Iterable[int]
+    synthesised: Path, board: Board, config: Config, aims: Sequence[float], seeds: Iterable[int]
 ) -> tuple[float, int, Path]:
-    """The first route whose paths take `mhz`, or else the best: its Fmax, seed and folder."""
+    """The best route's Fmax, seed and folder. Seeds are tried while it just misses an aim."""
     tried = []
     for seed in seeds:
         passes = _passes(synthesised, board, config, seed)
         timed = ((timing.path_limit(each, achieved, board), each) for each, achieved in passes)
         fmax, routed = max(timed, key=itemgetter(0))
         tried.append((fmax, seed, routed))
-        if fmax >= mhz:
+        near = [mhz for mhz in aims if _MARGIN * mhz <= max(tried)[0] < mhz]
+        if not near:
             break
-        notify(f"Placer seed {seed} reached {fmax:.1f} MHz, short of {mhz:g} MHz")
-        if max(tried)[0] < _MARGIN * mhz:
-            break
+        notify(f"Placer seed {seed} reached {fmax:.1f} MHz, short of {min(near):g} MHz")
     return max(tried)
 
 

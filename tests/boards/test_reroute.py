@@ -63,13 +63,20 @@ def test_the_faster_route_is_kept(first, second, kept, tmp_path, own_cache, monk
     monkeypatch.setattr(flow, "_is_large", lambda *_: True)
     clocks = {"clk": {"constraint": BOARD.pll().mhz, "achieved": first}}
     (tmp_path / "report.json").write_text(json.dumps({"fmax": clocks}))
-    fmax, _, folder = flow._close(tmp_path, BOARD, SimpleNamespace(lattice=None), 10, [1])
+    fmax, _, folder = flow._close(tmp_path, BOARD, SimpleNamespace(lattice=None), [10], [1])
     assert (fmax, folder == tmp_path) == (BOARD.family.jitter.allows(1e6 / kept), kept == first)
 
 
 @pytest.mark.parametrize(
     ("reached", "tried", "kept"),
-    [((160, 170), 1, 1), ((145, 160, 170), 2, 2), ((145, 148, 141), 3, 2), ((120, 160), 1, 1)],
+    [
+        ((160, 170), 1, 1),
+        ((145, 160, 170), 2, 2),
+        ((145, 148, 141), 3, 2),
+        ((120, 160), 1, 1),
+        ((145, 170, 180), 3, 3),
+        ((170, 180, 190), 2, 2),
+    ],
 )
 def test_a_near_miss_gets_more_seeds_and_the_best_is_kept(reached, tried, kept, monkeypatch):
     seeds = []
@@ -79,7 +86,7 @@ def test_a_near_miss_gets_more_seeds_and_the_best_is_kept(reached, tried, kept, 
         return [(f"route{seed}", reached[seed - 1])]
 
     monkeypatch.setattr(flow, "_passes", passes)
-    _, seed, folder = flow._close(None, BOARD, None, 150, [1, 2, 3])
+    _, seed, folder = flow._close(None, BOARD, None, [150, 175], [1, 2, 3])
     assert (len(seeds), seed, folder) == (tried, kept, f"route{kept}")
 
 
