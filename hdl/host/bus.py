@@ -156,14 +156,16 @@ class BusAdapter(wiring.Component):
     def _look_up(self, m: Module, platform: object, fact: Callable[[Field], int]) -> Signal:
         """Return `fact` of the field that was addressed a cycle ago, or zero if there is none."""
         facts = [fact(field) for field in self._registers.fields.values()]
-        table, field = Signal(range(max(facts) + 1)), self._address.field
+        values = range(max(facts) + 1)
         if has_plain_luts(platform):
-            with m.Switch(field):
+            table = Signal(values)
+            with m.Switch(self._address.field):
                 for number, value in enumerate(facts):
                     with m.Case(number):
                         m.d.comb += table.eq(value)
         else:
             # A truth table for each bit. A switch's zeros become a reset, behind four LUTs.
+            table, field = Signal(values), self._address.field
             for bit, wire in enumerate(table):
                 column = sum((value >> bit & 1) << number for number, value in enumerate(facts))
                 m.d.comb += wire.eq(Const(column, 1 << len(field)).bit_select(field, 1))
