@@ -69,6 +69,7 @@ nav:
       - learners/variations.md
       - learners/planning.md
       - learners/lanes.md
+      - learners/populations.md
       - learners/merging.md
       - learners/teams.md
       - learners/constrained.md

@@ -131,3 +131,9 @@ def test_the_replanning_example_finds_the_small_lakes_value():
     assert run_python_of("docs/learners/planning.md")["values"][0] == pytest.approx(
         0.542, abs=0.001
     )
+
+
+@pytest.mark.xdist_group("population")
+def test_a_learner_of_the_population_example_differs_from_its_neighbour():
+    first, second = run_python_of("docs/learners/populations.md")["drivers"]
+    assert first.state_sha256(18) != second.state_sha256(0)

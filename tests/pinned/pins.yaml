@@ -2277,3 +2277,52 @@ frozen-lake-ppo:
       state: [0f0692f5a72a773b]
     77:
       state: [31c5c13f134828dd]
+frozen-lake-population:
+  design_id: 157f7eae43138261
+  registers: bcc3f6123606ba1e
+  start: 0fce87a9760eb490
+  latency: 23
+  interval: 8
+  pause: 30
+  response: null
+  spec:
+    env: {gymnasium: FrozenLake8x8-v1}
+    agent: {algorithm: q-learning, gamma: 0.99, initial_q: 1.0}
+    hardware: {lanes: 9, population: 8, value_bits: 16, fraction_bits: 14, allow_saturation: false, rounding: stochastic,
+      interleave: 1, gamma_bits: 15, alpha_bits: 4, lag: 0}
+    train: {steps: 2000000, seed: 1}
+    study:
+      agent.alpha:
+      - {start: 0.5, end: 0.0625}
+      - {start: 0.5, end: 0.00390625}
+      - {start: 0.125, end: 0.000244140625}
+      agent.epsilon: [0.03, 0.2, 1]
+  runs:
+    1:
+      state: [7f43a5c5dcc5c6e8, cfc2134821b53660, 8b87176d9eae330c, 90e5e1ab7b1a8dd4, f1b11fab457e5e6c,
+        dfce1235a25a7b4a, 99bf93d72cb037e3, 159bcae137d86f8a, ed97d024503dd864, 73faf5da07a5184b, 7e5bd4806aa81dd7,
+        b7677d97a7520e02, 0c65c58ab1aa0070, 06c34664b057bfae, 65d79f8b2d35976b, 73b9cb07ed2ffc9d, e3ef5a950b0feebb,
+        ff41dfe2b121d4be, cd65160b19885a36, 290e20e0785378e8, 69a31b96bc1833f1, 98de20ff1594f5d8, 44c899dd9ea9500d,
+        bfe7f13593c96ca0, 88e69336169f2e93, 93b44c68f606aa58, 98bdddb50ba7d929, fae1335120229180, 94dd409e76d1314e,
+        393e35a18dd18640, 623a29d59cb7335d, 1cb3d5f729cbf0a7, 01a04d286b723caf, 2bc025943f69b08e, c1b722e38be48917,
+        3c42aa5045c518e5, 97f53d90af305f1c, ec8ff0dd2686f21a, 923fdb02fc46a5d7, 9334f866fd51367b, e8bed107f65113fd,
+        8551e587b940a350, c52e9fa6ce2be62f, 41fa664d7aa3a462, 316d9210be6ea43c, ce5808f7ea2fad56, 415e25a13e7a773e,
+        162913933182beee, a1a8d50046d71e35, 7e6ad282f9724758, f4be0be9518cf23c, 7f0365c36bd956c4, 3a677d39f57f0041,
+        cc7428645c775cc6, e0f8fce4f147a9aa, 516c4f678a40044d, d7c3b31bb2767217, 684cb2ff51b45b85, 4b854e0d01eb7392,
+        392d0286af9c366c, 5beb17e2a22c9dcc, 64668767692379aa, 2d5167cb278f4411, 82a3bc7aae544bd2, 0d308a676e528159,
+        250b527b39798ac8, 8f5c560b8c10e6e5, 35f92d8c6cf995bd, 9b01868338715e69, 90a69bb6be614c17, b46e5f719a427e95,
+        48796186681f7b74]
+    77:
+      state: [ec0076b017dfc0f0, f72989f66678a529, b7cb4fd63f9e882c, 2fa84066bfd75adb, 03909630e39df84d,
+        351473fb3d77d0fa, dcbd24e6dc7e2fcc, 2f87357a9fdd7d42, f3b6dd0f496c38b8, a179e6fce7cef985, f308e11f6474d250,
+        dff18a821c0129fa, 907d79f5ff8170b8, cc7b437fa8159fff, 4769f6c56462d73d, 9bf86c8a238ce992, 9cdb8a80586514d6,
+        4506663f213fb756, 3f2516f9e8396759, 7fdb1275d223d01f, 6db2a0bdbc9272e5, 28708e6da5106f59, a1e235a66f5ab27a,
+        748f0a2e688292ff, f79f0a20647e2b9b, eca533618f8c26cd, e51ffa71e6da5dc3, b669b4b6787dc0ea, 63569146715f7349,
+        ba9602a31b276ea7, c37dce7c10d5382e, 154bd0c351cfe7f9, 79eb2bc4f3e05011, db07c4f6e322b82e, a62d08905a7a0275,
+        373f234185bf5ee3, d6ad2263026a93de, 154dcdd072a40b9d, 0afec5643f699c78, 37a90612b7bfa20a, 2a751ee89299e65c,
+        1a7df957e55e0a8e, 69321faeb482f800, 53c476934559f8bd, 22616a94122132be, 35fe74619c24e599, 1e54f0fd69251728,
+        25e09921ed209703, 0b8be3375e86ce71, 2ee36d32292d8f1f, 97c17f943641e66f, ef979038b2fa4df7, d1961a25f22a4511,
+        810e2b76a491848c, e926efe86e6f8800, 6b960c566292d69e, 5c9362986ff68aa3, 355a858280b6a0bc, e555186d9a8d6cb1,
+        44bca044118f83c5, 8e35d2e078f23424, f8f9700e781ba192, 9fecb7582cec3923, adfa680ce17d6e71, e3bfce94a5e026ae,
+        9dfb1dde732b7cff, f1ebd13a15db3c85, 9c822d0781cad40a, 7f724705db2e05c2, 6222139f721fa3ff, 9e3274b3474583b5,
+        832be8bfc6c7b516]
