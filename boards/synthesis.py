@@ -8,7 +8,7 @@ from typing import Any
 from rlfabric.boards import tighten, yowasp
 from rlfabric.boards.devices import CUT_SUFFIX, CUT_WIRES, Device
 from rlfabric.boards.tighten.graph import Graph, Net
-from rlfabric.hdl.lib import relay
+from rlfabric.hdl.lib import fabric, relay
 from rlfabric.utils.errors import ToolError
 
 CELL_COUNTS = "cells.json"
@@ -75,11 +75,14 @@ def _undriven(module: dict[str, Any]) -> list[str]:
 
 
 def mend_cuts(module: dict[str, Any]) -> None:
-    """Join the two ports that `CUT_WIRES` made of each wire."""
-    ports = module["ports"]
+    """Join the two ports that `CUT_WIRES` made of each wire. A submodule's are wires by now."""
+    ports, wires = module["ports"], module["netnames"]
     sources: dict[Net, Net] = {}
-    for name in [name for name in ports if name + CUT_SUFFIX in ports]:
-        sources |= zip(ports.pop(name + CUT_SUFFIX)["bits"], ports.pop(name)["bits"], strict=True)
+    for name in [name for name in wires if name + CUT_SUFFIX in wires]:
+        if fabric.CUT in wires[name]["attributes"]:
+            sources |= zip(wires[name + CUT_SUFFIX]["bits"], wires[name]["bits"], strict=True)
+            for end in (name, name + CUT_SUFFIX):
+                ports.pop(end, None)
 
     def source(net: Net) -> Net:
         return source(sources[net]) if sources.get(net, net) != net else net

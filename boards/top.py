@@ -12,6 +12,7 @@ from amaranth.build import Platform, ResourceError
 from amaranth.lib import io
 from amaranth.lib.cdc import FFSynchronizer
 
+from rlfabric.boards import twins
 from rlfabric.boards.board import Board
 from rlfabric.boards.pll import Pll
 from rlfabric.boards.ulx3s import ESP32_GPIO0, is_ulx3s
@@ -131,4 +132,5 @@ def platform_of(board: Board, *, stand_in: bool = False) -> Platform:
 def sources_of(top: Elaboratable, board: Board, *, stand_in: bool = False) -> dict[str, str]:
     with contents_by_word():
         files = platform_of(board, stand_in=stand_in).prepare(top, NAME, emit_src=False).files
-    return {name: files[name] for name in (f"{NAME}.il", f"{NAME}.{board.family.constraints}")}
+    design, pins = f"{NAME}.il", f"{NAME}.{board.family.constraints}"
+    return {design: twins.shared(files[design]), pins: files[pins]}

@@ -1,7 +1,5 @@
 """The kernel of a population: datapaths in lockstep, in each of which learners take turns."""
 
-from collections.abc import Sequence
-
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -15,7 +13,6 @@ from rlfabric.hdl.lib.layout import changed
 from rlfabric.hdl.lib.pipeline import Cooldown, LoopCounter, delayed
 from rlfabric.hdl.lib.schedule import Progress
 from rlfabric.hdl.loops.population_datapath import PopulationDatapath, turn_layout
-from rlfabric.models.core.layout import index_bits
 from rlfabric.models.lib.schedule import PHASES
 from rlfabric.models.loops.population_config import COMMON, PopulationConfig
 
@@ -35,26 +32,33 @@ class _Pair(wiring.Component):
 
     Ports:
         broadcast (in): The turn reaches the datapaths a cycle after the rest.
+        number (in): Its place among the pairs. As a port, it leaves all pairs alike for synthesis.
         r_bit (out): The OR of their `CsrDecoder`s' answers.
     """
 
-    def __init__(self, config: PopulationConfig, numbers: Sequence[int]) -> None:
-        self._config, self._numbers = config, numbers
-        self.datapaths = [PopulationDatapath(config) for _ in numbers]
-        super().__init__({"broadcast": In(_broadcast_layout(config)), "r_bit": Out(1)})
+    def __init__(self, config: PopulationConfig, datapaths: int) -> None:
+        self._config = config
+        self.datapaths = [PopulationDatapath(config) for _ in range(datapaths)]
+        given = {
+            "broadcast": In(_broadcast_layout(config)),
+            "number": In(range(-(-config.datapaths // 2))),
+        }
+        super().__init__({**given, "r_bit": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, broadcast, r_bits = self._config, self.broadcast, []
         m.submodules.mdp = roms = Roms(config.environment, readers=len(self.datapaths))
-        number = broadcast.request.lane[: index_bits(config.datapaths).width]
-        request = changed(m, broadcast.request, lane=number)
+        # To the decoders, its datapaths are lanes 0 and 1.
+        lane = broadcast.request.lane
+        elsewhere = lane[1:][: len(self.number)] != self.number
+        request = changed(m, broadcast.request, lane=Cat(lane[0], elsewhere))
         # Each has a copy of its own, since the turn addresses all of its LUT RAM.
         turns = relay.spread(m, broadcast.turn.as_value(), 2)
         for side, datapath in enumerate(self.datapaths):
             m.submodules[f"datapath{side}"] = datapath
             names = (block.field.name for block in datapath.stored)
-            decoder = CsrDecoder(config.registers, names, lane=self._numbers[side])
+            decoder = CsrDecoder(config.registers, names, lane=side)
             m.submodules[f"decoder{side}"] = decoder
             decoder.attach(m, datapath.stored)
             wiring.connect(m, datapath.tables, roms.readers[side])
@@ -85,8 +89,7 @@ class PopulationKernel(Kernel):
     def __init__(self, config: PopulationConfig) -> None:
         self._config, size, fields = config, config.population, config.registers.fields
         self._progress, self._common = Progress(fields), Generator(fields[COMMON])
-        numbers = range(config.datapaths)
-        self._pairs = [_Pair(config, numbers[first : first + 2]) for first in numbers[::2]]
+        self._pairs = [_Pair(config, min(left, 2)) for left in range(config.datapaths, 0, -2)]
         self._datapath = datapath = self._pairs[0].datapaths[0]
         distance, interval = relay.levels(len(self._pairs)), max(size, datapath.interval)
         self._shift = config.registers.lane_bits + (size - 1).bit_length()
@@ -126,7 +129,10 @@ class PopulationKernel(Kernel):
         for place, (pair, copy) in enumerate(zip(self._pairs, copies, strict=True)):
             # The pairs need no reset: their pipelines empty, and the host writes all their state.
             relay.add_with_reset(m, f"pair{place}", pair, Const(0))
-            m.d.comb += pair.broadcast.eq(copy)
+            # Amaranth would move a plain constant into the pair.
+            number = Signal(pair.number.shape(), init=place, reset_less=True)
+            m.d.sync += number.eq(place)
+            m.d.comb += [pair.broadcast.eq(copy), pair.number.eq(number)]
         wiring.connect(m, self.lane_probes[0], wiring.flipped(self.probes))
         return m
 

@@ -1,13 +1,16 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
 from amaranth import Cat, Module, Signal
 from amaranth.back import rtlil
 
+import rlfabric
 from rlfabric.boards import synthesis
 from rlfabric.boards.catalogue import BOARDS
 from rlfabric.boards.tighten.graph import Graph
+from rlfabric.boards.top import sources
 from rlfabric.hdl.lib.fabric import kept
 from rlfabric.utils.errors import ToolError
 
@@ -49,3 +52,12 @@ def test_a_failed_assertion_in_yosys_gets_a_second_try_in_another_order(tmp_path
 
     monkeypatch.setattr(synthesis, "_run_yosys", fussy)
     assert len([*Graph(synthesised(tmp_path)).named("TRELLIS_FF")]) == 1
+
+
+@pytest.mark.parametrize(("lanes", "modules"), [(4, 1), pytest.param(5, 2, marks=pytest.mark.slow)])
+def test_pairs_that_are_alike_become_one_module(lanes, modules):
+    settings = {"hardware.population": 2, "hardware.lanes": lanes}
+    core = rlfabric.load("FrozenLake-v1", settings=settings).core(physical=True)
+    text = sources(core, BOARDS["ulx3s-85f"])["top.il"]
+    assert len(re.findall(r"^module .*\.pair\d+$", text, re.MULTILINE)) == modules
+    assert len(re.findall(r"^  cell \S*\.pair\d+ ", text, re.MULTILINE)) == -(-lanes // 2)

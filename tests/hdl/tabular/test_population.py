@@ -66,9 +66,10 @@ def test_it_takes_a_step_in_every_cycle_and_the_host_may_write_between_any_two()
 
 
 @thorough
-@pytest.mark.parametrize("board", ["ulx3s-85f", "icebreaker"])
-def test_its_netlist_boots_and_has_the_models_bits(board):
-    settings = {"hardware.population": 2, "study.agent.gamma": [0.9, 0.99]}
+@pytest.mark.parametrize(("board", "lanes"), [("ulx3s-85f", 5), ("icebreaker", 1)])
+def test_its_netlist_boots_and_has_the_models_bits(board, lanes):
+    """Two of the three pairs are twins."""
+    settings = {"hardware.population": 2, "study.agent.gamma": [0.9, 0.99, 0.5, 0.7, 0.8][:lanes]}
     design = rlfabric.load("FrozenLake-v1", settings=settings)
     assert rlfabric.verify(design, netlist=True, board=board, steps=200)["mismatches"] == 0
 
