@@ -48,9 +48,9 @@ class Netlist:
     @property
     def verilog(self) -> str:
         """The cells' models, and a top with the ports that `SimulatedPins` drives."""
-        [clock] = (
-            n for n, port in self._ports.items() if n != _RX and port["direction"] == "input"
-        )
+        inputs = (name for name, port in self._ports.items() if port["direction"] == "input")
+        # The others are pins that are only pulled up.
+        [clock] = (name for name in inputs if name != _RX and not name.startswith("user_"))
         pad = {name: signal_of(port["bits"][0]) for name, port in self._ports.items()}
         joins = f"{pad[clock]} = clk, {pad[_RX]} = rx, tx = {pad[_TX]}, active = 0"
         return self._top("input clk, rst, rx, output tx, active", joins)
