@@ -4,6 +4,7 @@ A design is always routed for its board's target clock, and then retuned. So nei
 the baud rate is an input of the slow steps.
 """
 
+import inspect
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +14,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from rlfabric.boards import fit, floorplan, placing, reroute, synthesis, timing, yowasp
+from rlfabric.boards import fit, floorplan, placing, read_back, reroute, synthesis, timing, yowasp
+from rlfabric.boards.anneal import place
 from rlfabric.boards.board import Board
 from rlfabric.boards.lattice import channel_sites, check_netlist
 from rlfabric.boards.pll import Pll
@@ -214,13 +216,13 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     nearly_full = cells["used"] > NEARLY_FULL * cells["available"]
     large = _is_large(synthesised, board)
     options = route_options(board, config, seed, nearly_full=nearly_full, large=large)
-    pinned = floorplan.pinned_rams(synthesised / inputs[0], utilization, board.chip)
+    # A lattice's loops have no longest path, and its LUTs have sites of their own.
+    if not config.lattice and floorplan.is_needed(synthesised / inputs[0], utilization, board.chip):
+        return _route_placed(_place(synthesised, board, seed), board, seed)
 
     def make(folder: Path) -> None:
         for name in inputs:
             shutil.copy(synthesised / name, folder)
-        if pinned:
-            floorplan.pin(folder / inputs[0], pinned)
         with task(f"Placing and routing for {board.name}"):
             try:
                 placing.place_and_route(options, board, folder)
@@ -236,7 +238,46 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
         for name in inputs:
             (folder / name).unlink()
 
-    return cached("routes", [synthesised.name, *options, *map(" ".join, pinned.items())], make)
+    return cached("routes", [synthesised.name, *options], make)
+
+
+def _place(synthesised: Path, board: Board, seed: int) -> Path:
+    def make(folder: Path) -> None:
+        for suffix in ("json", board.family.constraints):
+            shutil.copy(synthesised / f"{NAME}.{suffix}", folder)
+        try:
+            place.place(_placer_inputs(board), board, seed, folder)
+        except ToolError as error:
+            if placing.NO_ROOM in str(error):
+                raise fit.too_full(
+                    _read(synthesised / "packed.json")["utilization"], board
+                ) from None
+            raise
+
+    planner = inspect.getsource(floorplan)
+    return cached("placements", [synthesised.name, str(seed), planner, *place.sources()], make)
+
+
+def _route_placed(placed: Path, board: Board, seed: int) -> Path:
+    options = placed_options(board, seed)
+
+    def make(folder: Path) -> None:
+        shutil.copy(placed / f"{NAME}.json", folder)
+        with task(f"Routing for {board.name}"):
+            yowasp.run(board.family.placer, options, folder=folder)
+            read_back.correct_fmax(folder)
+        (folder / f"{NAME}.json").unlink()
+
+    return cached("routes", [(placed / f"{NAME}.json").read_bytes(), *options], make)
+
+
+def placed_options(board: Board, seed: int) -> list[str]:
+    """nextpnr's command line for a netlist that is placed. Its placer only checks the sites."""
+    options = [*board.placer_options, "-q", "--json", f"{NAME}.json", "--no-pack"]
+    options += ["--freq", f"{board.pll().mhz:g}", "--seed", str(seed), "-l", placing.LOG]
+    options += ["--timing-allow-fail", "--report", "report.json", "--write", NETLIST]
+    # The quicker router winds a tenth of such a placement's paths far past their estimates.
+    return [*options, "--textcfg", LAYOUT, "--sdf", placing.SDF, "--router", "router1"]
 
 
 def _is_large(synthesised: Path, board: Board) -> bool:

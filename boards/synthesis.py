@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from rlfabric.boards import tighten, yowasp
+from rlfabric.boards import tighten, twins, yowasp
 from rlfabric.boards.devices import CUT_SUFFIX, CUT_WIRES, Device
 from rlfabric.boards.tighten.graph import Graph, Net
-from rlfabric.hdl.lib import fabric, relay
+from rlfabric.hdl.lib import relay
 from rlfabric.utils.errors import ToolError
 
 CELL_COUNTS = "cells.json"
@@ -39,6 +39,7 @@ def synthesise(top: str, device: Device, folder: Path) -> None:
     netlist = folder / f"{top}.json"
     design = json.loads(netlist.read_text())
     module = design["modules"][top]
+    twins.expose_cuts(module)
     mend_cuts(module)
     if undriven := _undriven(module):
         raise ToolError(f"in Yosys's netlist, nothing drives {', '.join(undriven[:3])}")
@@ -75,14 +76,11 @@ def _undriven(module: dict[str, Any]) -> list[str]:
 
 
 def mend_cuts(module: dict[str, Any]) -> None:
-    """Join the two ports that `CUT_WIRES` made of each wire. A submodule's are wires by now."""
-    ports, wires = module["ports"], module["netnames"]
+    """Join the two ports that `CUT_WIRES` made of each wire."""
+    ports = module["ports"]
     sources: dict[Net, Net] = {}
-    for name in [name for name in wires if name + CUT_SUFFIX in wires]:
-        if fabric.CUT in wires[name]["attributes"]:
-            sources |= zip(wires[name + CUT_SUFFIX]["bits"], wires[name]["bits"], strict=True)
-            for end in (name, name + CUT_SUFFIX):
-                ports.pop(end, None)
+    for name in [name for name in ports if name + CUT_SUFFIX in ports]:
+        sources |= zip(ports.pop(name + CUT_SUFFIX)["bits"], ports.pop(name)["bits"], strict=True)
 
     def source(net: Net) -> Net:
         return source(sources[net]) if sources.get(net, net) != net else net

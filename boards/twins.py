@@ -7,6 +7,10 @@ size. So all twins become instances of the first, which stays a module until it 
 import re
 from collections import defaultdict
 from functools import partial
+from typing import Any
+
+from rlfabric.boards.devices import CUT_SUFFIX
+from rlfabric.hdl.lib import fabric
 
 _MODULE = re.compile(r"^(?:attribute .*\n)*module (\S+)\n(?s:.*?)^end\n", re.MULTILINE)
 _PAIR = re.compile(r".*\.pair\d+(?=\.|$)")
@@ -39,6 +43,15 @@ def shared(rtlil: str) -> str:
 
     kept = (f"attribute \\keep_hierarchy 1\n{trees[name]}" for name, _ in firsts.values())
     return _CELL.sub(instance, rest) + "".join(kept)
+
+
+def expose_cuts(module: dict[str, Any]) -> None:
+    """Make ports again of the wires that were cut inside a twin, which flattening has hidden."""
+    wires = module["netnames"]
+    for name, wire in wires.items():
+        if fabric.CUT in wire["attributes"] and name + CUT_SUFFIX in wires:
+            for end in (name, name + CUT_SUFFIX):
+                module["ports"].setdefault(end, {"bits": wires[end]["bits"].copy()})
 
 
 def _renamed(names: dict[str, str], text: str) -> str:

@@ -55,6 +55,12 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], _Compiled(function)) if IS_COMPILED else function
 
 
+def unchecked(function: Callable[P, R]) -> Callable[P, R]:
+    """Like `compiled`, but with no check of bounds. It is for searches, and never for a model."""
+    options = _OPTIONS | {"boundscheck": False, "error_model": "numpy"}
+    return cast(Callable[P, R], numba.njit(function, nogil=True, forceinline=True, **options))
+
+
 def part(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function only for compiled callers. Called from Python, it is plain Python."""
     return cast(Callable[P, R], register_jitable(_nrt=False, boundscheck=True)(function))
