@@ -90,6 +90,10 @@ def learning_spec(row: Row) -> dict[str, Any]:
     return ({} if row["algorithm"] == "q-learning" else spec) | {"hardware": hardware}
 
 
+def _learners(row: Row) -> int:
+    return row["lanes"] * row["spec"]["hardware"].get("population", 1)
+
+
 def _rate(row: Row) -> float | None:
     return row["updates_per_second"] or row["elements_per_second"]
 
@@ -115,6 +119,8 @@ def _two_digits(value: float) -> str:
 
 def _name(work: Work, row: Row) -> str:
     lanes = f"{row['lanes']} {'merged ' * work.merged}lanes" if row["lanes"] > 1 else None
+    if _learners(row) > row["lanes"]:
+        lanes = f"a population of {_learners(row)}"
     board = row["board"].removesuffix("-supplied")
     return marked(", ".join(filter(None, (work.title, board, lanes, row["config"]))), row)
 
@@ -129,7 +135,8 @@ def chip_rows(work: Work, rows: Sequence[Row]) -> Iterator[list[str]]:
             _name(work, row),
             _rate_text(rate),
             _two_digits(rate / core),
-            _time_text(next(steps, None), rate / row["lanes"]),
+            _rate_text(rate / _learners(row)),
+            _time_text(next(steps, None), rate / _learners(row)),
             _time_text(work.steps, core),
             _two_digits(nanojoules * 1e-9 * core) if nanojoules else "",
         ]
@@ -137,7 +144,8 @@ def chip_rows(work: Work, rows: Sequence[Row]) -> Iterator[list[str]]:
 
 def chip() -> str:
     works, rows = Measurements.load().works, [entry.row() for entry in reference()]
-    header = "Build", "Steps/s", "Cores of C", "Time to solve", "C's time", "Break-even W"
+    header = "Build", "Steps/s", "Cores of C", "One learner's"
+    header += "Time to solve", "C's time", "Break-even W"
     return markdown(header, [row for work in works for row in chip_rows(work, rows)])
 
 

@@ -1,4 +1,4 @@
-"""A ULX3S-85F filled with lanes: what they take, beside the estimate and beside one lane."""
+"""A ULX3S-85F filled with populations: what they take, beside the estimate and beside one lane."""
 
 import tempfile
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import rlfabric
 from benchmarks.page import markdown, publish
 
-SPEC, BOARD = "FrozenLake8x8-v1", "ulx3s-85f"
+SPEC, BOARD, SETTINGS = "FrozenLake8x8-v1", "ulx3s-85f", {"hardware.population": 8}
 RESOURCES = {"lut": "LUT4", "ff": "FF", "bram": "RAM", "dsp": "DSP"}
 HEADER = "Resource", "Estimated", "Routed", "Estimate's error", "Of the chip", "Each added lane"
 
@@ -25,9 +25,9 @@ def row(kind: str, full: dict, one: dict) -> list[str]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        filling = {"hardware.lanes": "max"}
+        filling = SETTINGS | {"hardware.lanes": "max"}
         full = rlfabric.build(SPEC, board=BOARD, settings=filling, out=folder)
-        one = rlfabric.build(SPEC, board=BOARD, out=Path(folder, "one"))
+        one = rlfabric.build(SPEC, board=BOARD, settings=SETTINGS, out=Path(folder, "one"))
     publish("full chip", markdown(HEADER, [row(kind, full, one) for kind in RESOURCES]))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.fingerprint import code_of
-from rlfabric.boards import floorplan, flow, placing, reroute, synthesis, yowasp
+from rlfabric.boards import floorplan, flow, placing, read_back, reroute, synthesis, twins, yowasp
+from rlfabric.boards.anneal import place
 from rlfabric.boards.board import Board
 from rlfabric.boards.ic import opensta
 from rlfabric.boards.ic.liberty import read_liberty
@@ -30,8 +31,11 @@ def of_bitstream(design: Design, board: Board, placer_seed: int) -> str:
     options += map(str, (flow.NEARLY_FULL, flow.LARGE_FLIP_FLOPS))
     code = [synthesis.mend_cuts, *family.passes]
     if family.large_options:
-        code += floorplan.pinned_rams, floorplan.largest_memory, placing.has_stalled, reroute.loosen
+        code += floorplan.largest_memory, placing.has_stalled, reroute.loosen
         options.append(str(reroute.GAIN))
+    if family.large_options and design.config.datapaths > 1:
+        code += floorplan.is_needed, read_back.prepare, twins.expose_cuts
+        options += [*flow.placed_options(board, placer_seed), *place.sources()]
     return _hash(
         [
             *sources(design.core(physical=True), board).values(),

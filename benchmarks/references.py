@@ -168,7 +168,7 @@ def _bandit(arms: int, board: str, **hardware: object) -> Bitstream:
     return Bitstream(f"bandits/{arms}@{board}", spec, board, trained=False)
 
 
-_FULL = {"hardware.lanes": "max"}
+_FULL = {"hardware.population": 8, "hardware.lanes": "max"}
 _FAMILIES = "frozen-lake-planning", "casino", "switch-riddle", "hazard-grid", "deep-sea-treasure"
 _ALL = (
     *_runs("tabular", ULX3S, LAKE, "Taxi-v4", "taxi", "machine-repair"),

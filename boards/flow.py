@@ -289,7 +289,9 @@ def _passes(
 ) -> Iterator[tuple[Path, float]]:
     """A placement's route, and any second pass over it, each with nextpnr's Fmax."""
     routed = _route(synthesised, board, config, seed)
-    yield routed, (fmax := achieved_mhz(_read(routed / "report.json"), board.pll().mhz))
+    yield routed, (fmax := achieved_mhz(report := _read(routed / "report.json"), board.pll().mhz))
+    # The router goes by its own timing.
+    fmax = min(clock.get("read_back", fmax) for clock in report["fmax"].values())
     aim = int(min(reroute.GAIN * fmax, board.chip.target_mhz))
     # A lattice's delays are those of its first route.
     if aim <= fmax or config.lattice or not _is_large(synthesised, board):

@@ -1,7 +1,7 @@
 """A second pass over a large ECP5 design, which routes its slowest paths again.
 
-nextpnr's router2 is the one that is quick enough for a full chip, but it sends a few critical wires
-the long way round. So router1 is given the result, and rips up whatever misses a higher clock.
+A first route sends a few critical wires the long way round. So router1 is given the result, and
+rips up whatever misses a higher clock.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from rlfabric.boards import yowasp
+from rlfabric.boards import read_back, yowasp
 from rlfabric.boards.board import Board
 from rlfabric.boards.placing import LOG, SDF
 from rlfabric.boards.retune import LAYOUT, NETLIST
@@ -29,11 +29,10 @@ def reroute(routed: Path, folder: Path, board: Board, mhz: float) -> None:
     del netlist  # gigabytes, and the router needs as many
     options = [*board.placer_options, "-q", "--json", _INPUT, "--no-pack", "--no-place"]
     options += ["-l", LOG, "--timing-allow-fail", "--report", "report.json"]
-    options += ["--write", NETLIST, "--textcfg", LAYOUT]
-    if board.chip.is_retimed:
-        options += ["--sdf", SDF]
+    options += ["--write", NETLIST, "--textcfg", LAYOUT, "--sdf", SDF]
     yowasp.run(board.family.placer, options, folder=folder)
     (folder / _INPUT).unlink()
+    read_back.correct_fmax(folder)
     layout, log = folder / LAYOUT, folder / LOG
     layout.write_text(with_ties(layout.read_text(), (routed / LAYOUT).read_text()))
     log.write_bytes((routed / log.name).read_bytes() + log.read_bytes())

@@ -43,10 +43,15 @@ def test_a_board_has_its_records_rate_and_the_steps_of_its_own_bits():
         record = replace(RECORD, algorithm="q-learning", spec=spec, lanes=4, figures=figures)
         return entry_of(record, "reference").row() | {"inputs_hash": "1", "platform": "fpga"}
 
-    rows = [row("Lake", lag=32), row("Lake", lag=8), row("Lake", merge_every=64), row("Taxi")]
+    rows = [
+        row("Lake", lag=32),
+        row("Lake", population=8),
+        row("Lake", merge_every=64),
+        row("Taxi"),
+    ]
     steps = [ChipSteps(comparison.learning_spec(rows[0]), 1000)]
     work = Work("Q", "q-learning", {"gymnasium": "Lake"}, {"C": 80e6}, 2000, steps)
     assert list(comparison.chip_rows(work, rows)) == [
-        ["Q, icebreaker, 4 lanes", "200 M", "2.5", "20 µs", "25 µs", "2"],
-        ["Q, icebreaker, 4 lanes", "200 M", "2.5", "", "25 µs", "2"],
+        ["Q, icebreaker, 4 lanes", "200 M", "2.5", "50 M", "20 µs", "25 µs", "2"],
+        ["Q, icebreaker, a population of 32", "200 M", "2.5", "6.25 M", "", "25 µs", "2"],
     ]

@@ -16,6 +16,10 @@ def place_of(site):
     return column, row
 
 
+def row(sites):
+    return [f"X{column}/Y1/EBR0" for column in range(sites)]
+
+
 def rams(*names):
     return {name: {"type": "DP16KD", "attributes": {}} for name in names}
 
@@ -37,31 +41,42 @@ def test_lanes_come_in_order_with_what_a_pair_shares_in_its_middle():
         for part in ("environment0", "learner0.table", "mdp.outcomes", "environment1", "learner1")
     ]
     others = rams("system.boot.memory.0.0") | {ordered[0] + "_LUT4": {"type": "LUT4"}}
-    planned = floorplan.plan(rams(*sorted(ordered)) | others, range(30))
-    assert planned == dict(zip(ordered, range(0, 30, 2), strict=True))
+    planned = floorplan.plan(rams(*sorted(ordered)) | others, row(33))
+    assert planned == dict(zip(ordered, row(30)[::2], strict=True))
 
 
 def test_independent_lanes_keep_their_rams_together():
     ordered = [f"system.core.lane{n}.kernel.{part}.memory" for n in (1, 9, 10) for part in "ab"]
-    assert [*floorplan.plan(rams(*sorted(ordered)), range(6))] == ordered
+    assert [*floorplan.plan(rams(*sorted(ordered)), row(6))] == ordered
 
 
 def test_one_lane_is_left_to_the_placer():
     cells = rams(*(f"system.core.lane0.kernel.pair0.learner0.memory.{n}" for n in range(50)))
-    assert floorplan.plan(cells, range(56)) == {}
+    assert floorplan.plan(cells, row(56)) == {}
 
 
-def test_only_a_crowded_ecp5_is_pinned(tmp_path):
+def test_a_lane_is_not_split_between_rows_while_there_are_gaps():
+    parts = (
+        "datapath0.bank0",
+        "datapath0.bank1",
+        "mdp.outcomes",
+        "datapath1.bank0",
+        "datapath1.bank1",
+    )
+    names = [f"kernel.pair{pair}.{part}" for pair in range(41) for part in parts]
+    planned = floorplan.plan(rams(*names), floorplan.ram_sites("LFE5U-85F"))
+    rows = {(name[:-1], place_of(site)[1]) for name, site in planned.items()}
+    assert (len(set(planned.values())), len(rows)) == (205, 3 * 41)
+
+
+def test_only_a_crowded_ecp5_needs_a_plan(tmp_path):
     cells = rams(*(f"system.core.lane{n}.kernel.memory" for n in range(42)))
     (netlist := tmp_path / "top.json").write_text(
         json.dumps({"modules": {"top": {"cells": cells}}})
     )
 
-    def pinned(cell, used):
-        return floorplan.pinned_rams(netlist, {cell: {"used": used, "available": 56}}, SMALL)
+    def is_needed(cell, used):
+        return floorplan.is_needed(netlist, {cell: {"used": used, "available": 56}}, SMALL)
 
-    assert pinned("DP16KD", 41) == pinned("ICESTORM_RAM", 56) == {}
-    floorplan.pin(netlist, pinned("DP16KD", 42))
-    written = json.loads(netlist.read_text())["modules"]["top"]["cells"].values()
-    sites = [cell["attributes"]["BEL"] for cell in written]
-    assert (sites[0], len(set(sites))) == ("X4/Y25/EBR0", 42)
+    assert is_needed("DP16KD", 42)
+    assert not is_needed("DP16KD", 41) and not is_needed("ICESTORM_RAM", 56)

@@ -1,0 +1,94 @@
+"""The placer of a chip full of lanes, on made-up cells and on a real design."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import rlfabric
+from rlfabric.boards import floorplan, flow, read_back, static_timing
+from rlfabric.boards.anneal import schedule
+from rlfabric.boards.anneal.grid import Grid
+from rlfabric.boards.anneal.place import placed
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.placing import SDF
+from rlfabric.boards.retune import LAYOUT
+
+
+class Made:
+    """Lanes that each go from a RAM through a carry chain and flip-flops, back to the RAM."""
+
+    def __init__(self, lanes):
+        self.cells, self.delays = {}, static_timing.read_sdf([])
+        for lane in range(lanes):
+            self.add(ram := f"ram{lane}", "DP16KD")
+            self.delays.cells[ram].paths["CLK", "O"] = 1000
+            self.delays.cells[ram].setups["I", "CLK"] = 200
+            for bit in range(12):
+                lut, held, later = (f"{kind}{lane}_{bit}" for kind in ("sum", "held", "later"))
+                carry = {"FCI": [f"carry{lane}_{bit - 1}"]} if bit else {}
+                self.add(lut, "TRELLIS_COMB", "CCU2", F=[lut], FCO=[f"carry{lane}_{bit}"], **carry)
+                self.add(held, "TRELLIS_FF", DI=[lut])
+                self.add(later, "TRELLIS_FF", M=[held], LSR=[lane % 2 + 1], CE=[bit % 3 + 1])
+                self.delays.cells[lut].paths["A", "F"] = 400
+                for name, port in ((held, "DI"), (later, "M")):
+                    self.delays.cells[name].setups[port, "CLK"] = 0
+                    self.delays.cells[name].paths["CLK", "Q"] = 500
+                ends = (ram, "O"), (lut, "A"), (lut, "F"), (held, "DI")
+                ends += (held, "Q"), (later, "M"), (later, "Q"), (ram, "I")
+                self.delays.wires += [(*ends[n : n + 2], 0) for n in range(0, 8, 2)]
+
+    def add(self, name, kind, mode=None, **connections):
+        self.cells[name] = {"type": kind, "parameters": {"MODE": mode}, "connections": connections}
+
+
+def test_clusters_keep_their_shape_controls_are_not_mixed_and_lanes_gather(monkeypatch):
+    monkeypatch.setattr(schedule, "_SWEEPS", 4)
+    made, sites = Made(6), floorplan.ram_sites("LFE5U-25F")
+    planned = {f"ram{lane}": sites[9 * lane] for lane in range(6)}
+    bels = placed(made.cells, made.delays, Grid("LFE5U-25F"), planned, seed=1)
+    assert len(set(bels.values())) == len(made.cells)
+    at = {name: np.array(re.findall(r"\d+", bel)[:2], int) for name, bel in bels.items()}
+    for lane, bit in np.ndindex(6, 12):
+        (column, row), name = at[f"sum{lane}_0"], f"{lane}_{bit}"
+        wanted = f"X{column + bit // 8}/Y{row}/SLICE{'ABCD'[bit // 2 % 4]}.K{bit % 2}"
+        assert (bels[f"sum{name}"], bels[f"held{name}"]) == (wanted, wanted.replace("K", "FF"))
+        assert np.abs(at[f"later{name}"] - at[f"ram{lane}"]).sum() < 8
+    for port, group in (("LSR", r"/SLICE.*"), ("CE", r"\.FF.")):
+        seen = {
+            (re.sub(group, "", bels[name]), str(cell["connections"].get(port)))
+            for name, cell in made.cells.items()
+            if cell["type"] == "TRELLIS_FF"
+        }
+        assert len(seen) == len({place for place, _ in seen})
+
+
+def test_a_carry_that_was_charged_twice_is_charged_once(tmp_path):
+    wires = ("pll/O", "a/CLK", 0), ("a/Q", "x/FCI", 900), ("x/FCO", "y$CCU2_COMB1/FCI", 0)
+    wires += (("y$CCU2_COMB1/FCO", "a/M", 400),)
+    lines = [f"(INTERCONNECT {source} {sink} (0:0:{ps}))" for source, sink, ps in wires]
+    lines += ["(INSTANCE a)", "(IOPATH CLK Q (0:0:500))"]
+    lines += ["(SETUPHOLD (posedge M) (posedge CLK) (0:0:0) (0:0:0))"]
+    for name in ("x", "y$CCU2_COMB1"):
+        lines += [f"(INSTANCE {name})", "(IOPATH FCI FCO (0:0:100))"]
+    (tmp_path / SDF).write_text("\n".join(lines))
+    (report := tmp_path / "report.json").write_text(json.dumps({"fmax": {"c": {"achieved": 400}}}))
+    read_back.correct_fmax(tmp_path)
+    # Of nextpnr's 2,500 ps, 500 are not in the file, and stay.
+    assert json.loads(report.read_text())["fmax"]["c"] == {"achieved": 1e6 / 2400, "read_back": 400}
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("hardware", [{"population": 8}, {}])
+def test_a_real_design_is_legal_as_fast_as_nextpnrs_and_has_its_ties(hardware, monkeypatch):
+    design = rlfabric.load({"env": {"gymnasium": "Taxi-v4"}, "hardware": hardware | {"lanes": 3}})
+    builds = []
+    for crowded in (1, 0):
+        monkeypatch.setattr(floorplan, "CROWDED", crowded)
+        core = design.core(physical=True)
+        builds.append(flow.build_bitstream(core, BOARDS["ulx3s-85f"], placer_seed=1))
+    usual, annealed = builds
+    assert annealed.fmax_mhz > 0.9 * usual.fmax_mhz
+    ties = {(each.logs[-1].parent / LAYOUT).read_text().count("enum: CIB.") for each in builds}
+    assert len(ties) == 1
