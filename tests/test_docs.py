@@ -33,7 +33,7 @@ def test_links(page):
 @pytest.mark.parametrize("name", examples())
 def test_every_spec_key_and_register_is_documented(name):
     design, text = rlfabric.load(name), "".join(page.read_text() for page in PAGES)
-    keys = [key for section in design.spec.values() for key in section]
+    keys = [key.rpartition(".")[2] for section in design.spec.values() for key in section]
     names = [
         re.sub(r"\d+$", "0", re.sub(r"_agent\d$", "", name))
         for name in design.config.registers.fields

@@ -138,4 +138,4 @@ class PopulationConfig(LockstepConfig):
 
     @property
     def fractions(self) -> dict[str, int]:
-        return self.agent.fractions
+        return {k: v for k, v in self.agent.fractions.items() if k != "reward_sum"}
