@@ -42,7 +42,8 @@ def test_lanes_come_in_order_with_what_a_pair_shares_in_its_middle():
     ]
     others = rams("system.boot.memory.0.0") | {ordered[0] + "_LUT4": {"type": "LUT4"}}
     planned = floorplan.plan(rams(*sorted(ordered)) | others, row(33))
-    assert planned == dict(zip(ordered, row(30)[::2], strict=True))
+    columns = [10 * pair + each for pair in range(3) for each in (0, 1, 4, 6, 7)]
+    assert planned == {name: row(33)[each] for name, each in zip(ordered, columns, strict=True)}
 
 
 def test_independent_lanes_keep_their_rams_together():
