@@ -60,6 +60,10 @@ class AgentDesign(Design):
     def names(self) -> Names:
         return self.problem.names if self.problem else self.env.spec.labels
 
+    @property
+    def forbids_actions(self) -> bool:
+        return bool(self.problem and self.problem.mdp.masked)
+
     def transitions(
         self,
         observation: ArrayLike,

@@ -164,6 +164,11 @@ class Design(ABC):
         """The names of its states, actions and channels, in the order of their numbers."""
         return {}
 
+    @property
+    def forbids_actions(self) -> bool:
+        """Whether its problem is a table in which some states forbid some actions."""
+        return False
+
     def rearranged(self, learnt: State, order: Order) -> State | None:
         """Put learnt state into the order of this design's `names`, or return None if it cannot."""
         return None

@@ -99,8 +99,8 @@ class PopulationConfig(LockstepConfig):
         left = "Before the time limit. At 0 the next step only begins an episode"
         return [
             Field("q", agent.value.bits, "Values by state and action", shape, shifted=True),
-            replace(gamma_field(agent.gamma_bits), shared_by=self.population),
-            replace(rates, shared_by=self.population, shifted=True),
+            self._shared(gamma_field(agent.gamma_bits)),
+            self._shared(replace(rates, shifted=True)),
             *progress,
             generator_field(COMMON, "Stirs every learner's generator"),
             *(Field(name, lut_generator.WORD, seeded) for name in self.generators),
@@ -108,6 +108,10 @@ class PopulationConfig(LockstepConfig):
             Field("steps_left", environment.steps_left, left),
             *[Field("saturations", FLAG, "A target was clipped")] * environment.may_overflow,
         ]
+
+    def _shared(self, field: Field) -> Field:
+        doc = f"{field.doc}. Each {self.population} lanes in a row share it"
+        return replace(field, doc=doc, shared_by=self.population)
 
     def settings(self, lane: int) -> State:
         """Every field has one, since a reset clears none of a learner's."""

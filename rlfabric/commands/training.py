@@ -150,6 +150,7 @@ class Training:
             names={kind: list(names) for kind, names in self._design.names.items()},
             made_by=sorted(self.made_by),
             is_over=self._is_over,
+            forbids_actions=self._design.forbids_actions,
         )
         return Checkpoint(header, lanes)
 

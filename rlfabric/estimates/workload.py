@@ -6,6 +6,7 @@ is counted while that is loaded, and the streams go as fast as the design allows
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -48,15 +49,15 @@ class Stretch:
 
 @dataclass(frozen=True)
 class _Rehearsal:
-    """The stretch as the model took it."""
+    """The stretch as the model took it. The states are by lane."""
 
-    before: State
+    before: list[State]
     inputs: Array | None
-    after: State
+    after: list[State]
 
 
 def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[str]) -> Stretch:
-    """`verilog` is a netlist of the `Fixture` of `core`, which is physical and has one lane.
+    """`verilog` is a netlist of the `Fixture` of `core`, which is physical and has one datapath.
 
     Raises `NetlistError` unless it takes the steps in that time, and ends as the model does.
     """
@@ -78,9 +79,10 @@ def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[st
     with task("Counting the netlist's toggles"):
         link = CompiledCore(core, counter.library)
         gateware, held = VerilatorBackend(design, link), config.preloaded()
-        for name, value in rehearsal.before.items():
-            if name not in held or not np.array_equal(value, held[name]):
-                gateware.write(name, value, 0)
+        for lane, state in enumerate(rehearsal.before):
+            for name, value in config.own(lane, state).items():
+                if name not in held or not np.array_equal(value, held[name]):
+                    gateware.write(name, value, lane)
         if config.lattice:
             link.wait((config.lattice.tiles + 3) * TILE_START_CYCLES)
         words = np.zeros((steps, 0), np.uint32)
@@ -95,14 +97,14 @@ def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[st
             counts = counter.read()
         _check(design, gateware, rehearsal, steps)
     inputs = "host environment" if hosted else "seeded random" if config.input else "none"
-    return Stretch(counts, round(steps * config.updates_per_step), first, inputs)
+    return Stretch(counts, round(steps * config.updates_per_step * config.lanes), first, inputs)
 
 
 def _rehearse(design: Design, first: int, steps: int) -> _Rehearsal:
     config, model, hosts = design.config, Driver(design, "model"), hosts_of(design)
     for _ in advance(model, config, first, hosts=hosts):
         pass
-    before, given = model.state(), []
+    before, given = [model.state(lane) for lane in range(config.lanes)], []
 
     def exchange(inputs: Array) -> Array | None:
         given.append(inputs)
@@ -114,19 +116,20 @@ def _rehearse(design: Design, first: int, steps: int) -> _Rehearsal:
         exchange(config.stimulus(steps, np.random.default_rng([config.seed, first])))
     else:
         next(advance(model, config, steps, interval=steps))
-    return _Rehearsal(before, np.concatenate(given) if given else None, model.state())
+    after = [model.state(lane) for lane in range(config.lanes)]
+    return _Rehearsal(before, np.concatenate(given) if given else None, after)
 
 
 def _check(design: Design, gateware: VerilatorBackend, rehearsal: _Rehearsal, steps: int) -> None:
     config = design.config
     # To read `steps` stops the lane, so this is the count as the stretch ended.
-    taken = int(gateware.read("steps", 0)) - int(rehearsal.before["steps"])
+    taken = int(gateware.read("steps", 0)) - int(rehearsal.before[0]["steps"])
     if taken != steps:
         raise NetlistError(f"the netlist took {taken:,} steps in the time for {steps:,}")
     if config.lattice:
         return  # its bits are not those of the model's stand-in
-    for field in config.registers.state:
+    for field, (lane, after) in product(config.registers.state, enumerate(rehearsal.after)):
         if field.depth <= _MOST_ENTRIES_COMPARED and field.name not in config.preloaded():
-            seen = gateware.read(field.name, 0)
-            if not np.array_equal(seen, rehearsal.after[field.name]):
+            seen = gateware.read(field.name, lane)
+            if not np.array_equal(seen, after[field.name]):
                 raise NetlistError(f"the netlist's `{field.name}` differs from its model's")

@@ -10,13 +10,15 @@ from rlfabric.envs.names import Names
 from rlfabric.loading.unnamed import check_numbering
 from rlfabric.models.core.config import State
 from rlfabric.spec.document import Document
+from rlfabric.spec.schema import to_integer
 from rlfabric.storage.checkpoint import read_checkpoint, state_of
 from rlfabric.storage.learnt import SAME_SPEC, Learnt
 from rlfabric.storage.stored import Keys, differences, spec_keys
 from rlfabric.utils.cells import parse_truth
 from rlfabric.utils.errors import InputError
+from rlfabric.utils.progress import notify
 
-INIT, INFERENCE_ONLY = "train.init", "hardware.inference_only"
+INIT, INIT_LANE, INFERENCE_ONLY = "train.init", "train.init_lane", "hardware.inference_only"
 # The keys that give learnt numbers their meaning.
 _MEANING = re.compile(
     r"env\.(observation_(offset|scale).*|(action_)?bins)|agent\.(tilings|bins|tile_dimensions)"
@@ -30,15 +32,19 @@ class MisfitError(InputError):
 
 
 def deployed(design: Design, document: Document) -> Design:
+    first = None if document.get(INIT_LANE) is None else to_integer(document.get(INIT_LANE))
+    if first is not None and not document.get(INIT):
+        raise InputError(f"{document.where('train', 'init_lane')}: needs --init CHECKPOINT")
     if document.get(INIT):
         path = document.path("train", "init").absolute()
         if not design.learnt_fields:
             raise InputError(f"{document.where('train', 'init')}: this design learns nothing")
         try:
-            config = replace(design.config, learnt=_learnt(path, design))
+            config = replace(design.config, learnt=_learnt(path, design, first))
         except InputError as error:
             raise MisfitError(str(error)) from None
-        spec = design.spec | {"train": design.spec["train"] | {"init": str(path)}}
+        given = {"init": str(path)} | ({} if first is None else {"init_lane": first})
+        spec = design.spec | {"train": design.spec["train"] | given}
         design = replace(design, config=config, spec=spec)
     if not parse_truth(str(document.get(INFERENCE_ONLY) or False)):
         return design
@@ -52,12 +58,16 @@ def deployed(design: Design, document: Document) -> Design:
     return replace(design.without_learning(), spec=spec)
 
 
-def _learnt(path: Path, design: Design) -> tuple[State, ...]:
-    """Read what each lane of a checkpoint has learnt, with the progress of its schedules."""
+def _learnt(path: Path, design: Design, first: int | None) -> tuple[State, ...]:
+    """Read what a checkpoint's lanes from `first` on have learnt, and their schedules' progress."""
     checkpoint = read_checkpoint(path)
     if not checkpoint.lanes:
         raise InputError(f"{path}: is damaged: it has no lanes")
-    header, lanes = checkpoint.header, checkpoint.lanes[: design.config.lanes]
+    header, count = checkpoint.header, len(checkpoint.lanes)
+    if not (lanes := checkpoint.lanes[first:][: design.config.lanes]):
+        raise InputError(f"{path}: has no lane {first}; set {INIT_LANE} from 0 to {count - 1}")
+    if first is None and len(lanes) < count:
+        notify(f"{path} has {count} lanes, and the first is taken; {INIT_LANE} names another")
     names, registers = header.names or _channel_names(header.spec), design.config.registers
     fields = [*design.learnt_fields, *({"progress"} & registers.fields.keys())]
     saved = [Learnt(path=path, arrays=state_of(lane), names=names) for lane in lanes]
@@ -68,7 +78,9 @@ def _learnt(path: Path, design: Design) -> tuple[State, ...]:
     if changed := differences(_meaning(header.spec), _meaning(spec_keys(design.spec))):
         units = "; ".join(changed[:3])
         raise InputError(f"{path}: was learnt in other units: {units}; {SAME_SPEC}")
-    if "masks" in saved[0].arrays and "allowed" not in (design.config.input or ["allowed"]):
+    # An older header does not say so, but its lanes have the masks.
+    forbids = header.forbids_actions or "masks" in saved[0].arrays
+    if forbids and "allowed" not in (design.config.input or ["allowed"]):
         raise InputError(
             f"{path}: was learnt with forbidden actions, whose values mean nothing; "
             "set env.external.masks, and send each state's mask"

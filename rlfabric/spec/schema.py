@@ -88,6 +88,7 @@ class Train(Section):
     steps: Annotated[Integer, Field(ge=1, le=MAX_STEPS)] = 10_000_000
     seed: Annotated[Integer, Field(ge=0, le=MAX_SEED)] = 1
     init: Text | None = Field(default=None, exclude=True)
+    init_lane: Annotated[Integer, Field(ge=0)] | None = Field(default=None, exclude=True)
 
 
 S = TypeVar("S", bound=Section)

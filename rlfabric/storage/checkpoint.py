@@ -31,6 +31,7 @@ class Header(BaseModel):
     names: dict[str, list[str]] | None = None
     made_by: list[str] = ["unknown"]  # each back end and version that took some of the steps
     is_over: bool = False  # more steps would change nothing
+    forbids_actions: bool = False  # so some of its values mean nothing
 
     def has_reached(self, last: int) -> bool:
         return self.is_over or self.steps >= last

@@ -36,10 +36,12 @@ class Schedule:
     epsilons: Sequence[float]
 
     def settings(self, steps: int, alpha_bits: int, epsilon_bits: int = EPSILON_BITS) -> State:
+        epsilons = np.rint(spread(self.epsilons) * (1 << EPSILON_BITS))
         rates = record(
             _rates(alpha_bits, epsilon_bits),
             alpha_shift=np.rint(-np.log2(spread(self.alphas))),
-            epsilon=np.rint(spread(self.epsilons) * (1 << epsilon_bits)),
+            # Fewer bits round up, so that they turn no exploring off.
+            epsilon=np.ceil(np.ldexp(epsilons, epsilon_bits - EPSILON_BITS)),
         )
         return schedule_settings(rates, steps)
 

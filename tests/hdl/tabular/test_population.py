@@ -6,6 +6,8 @@ import pytest
 import rlfabric
 from benchmarks.problems import random_rows
 from rlfabric import Driver
+from rlfabric.boards.catalogue import BOARDS
+from rlfabric.estimates.activity import activity_of
 from rlfabric.models.loops.population import PopulationModel
 from tests.problems import corridor, load_table
 from tests.textbook import four_by_three, gambler
@@ -88,3 +90,13 @@ def test_a_large_population_is_watched_in_part_and_compared_whole(tmp_path, monk
     monkeypatch.setattr(PopulationModel, "_run", slips)
     with pytest.raises(rlfabric.CheckError, match="'all lanes', lane 87"):
         rlfabric.verify(design, steps=20)
+
+
+@thorough
+def test_an_updates_toggles_do_not_depend_on_how_many_learners_share_the_lane():
+    designs = (rlfabric.load("FrozenLake-v1", settings={"hardware.population": n}) for n in (8, 16))
+    few, many = (activity_of(design, BOARDS["ulx3s-85f"]) for design in designs)
+    assert (
+        few.toggles["ff"] == pytest.approx(many.toggles["ff"], rel=0.15) and few.toggles["ff"] > 150
+    )
+    assert few.updates_per_clock == pytest.approx(1, abs=0.02)

@@ -8,7 +8,7 @@ import rlfabric
 from rlfabric import Driver, InputError
 from rlfabric.models.entropy import lut_generator
 from rlfabric.models.lib.alias import as_integers, sample
-from tests.problems import corridor, load_table
+from tests.problems import corridor, external, load_table
 from tests.textbook import four_by_three
 
 pytestmark = pytest.mark.xdist_group("population")
@@ -175,3 +175,25 @@ def test_what_it_cannot_do_is_refused(spec, settings, message):
 
 def test_a_population_of_one_is_an_ordinary_lane():
     assert load(hardware__population=1).design_id == rlfabric.load(LAKE).design_id
+
+
+@pytest.mark.slow
+def test_the_learner_that_is_named_is_deployed_but_not_past_its_masks(tmp_path):
+    rows = [(0, 1, 1, 1, -1, False), (1, 0, 0, 1, 1, True), (1, 1, 0, 1, -1, False)]
+    keys = {"env__missing_actions": "forbidden", "train__steps": 50}
+    design, saved = load_table(tmp_path, rows, hardware__population=3, **keys), tmp_path / "run.npz"
+    lanes = rlfabric.train(design, backend="model", checkpoint=saved, out=tmp_path)["lanes"]
+    one = load_table(tmp_path, rows, train__init=str(saved), train__init_lane=2, **keys)
+    q = one.value_format.decode(Driver(rlfabric.load(one.spec), "model").read("q"))
+    assert q[1].tolist() == lanes[2]["q"][1] != lanes[0]["q"][1]
+    with pytest.raises(InputError, match=r"has no lane 3; .* from 0 to 2"):
+        load_table(tmp_path, rows, train__init=str(saved), train__init_lane=3, **keys)
+    value = {
+        f"hardware__{k}_bits": design.spec["hardware"][f"{k}_bits"] for k in ("value", "fraction")
+    }
+    with pytest.raises(InputError, match="learnt with forbidden actions"):
+        external(2, 2, train__init=str(saved), **value)
+
+
+def test_the_least_epsilon_still_explores():
+    assert load(agent__epsilon=1e-5).config.settings(0)["schedule"]["epsilon"].min() == 1
