@@ -157,7 +157,8 @@ class BusAdapter(wiring.Component):
         """Return `fact` of the field that was addressed a cycle ago, or zero if there is none."""
         facts = [fact(field) for field in self._registers.fields.values()]
         values = range(max(facts) + 1)
-        if has_plain_luts(platform):
+        # In an export, a truth table's equal bits would look like a loop to Verilator's lint.
+        if platform is None or has_plain_luts(platform):
             table = Signal(values)
             with m.Switch(self._address.field):
                 for number, value in enumerate(facts):
