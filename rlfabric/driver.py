@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rlfabric.backends import Backend, BoardBackend, GatewareBackend, Port, open_backend
+from rlfabric.backends import Backend, GatewareBackend, Port, open_backend
 from rlfabric.design import Design
 from rlfabric.models.core.config import MAX_STEPS
 from rlfabric.models.core.layout import Array, Record, record
@@ -44,12 +44,13 @@ class Driver:
         reset: bool = True,
     ) -> None:
         if isinstance(backend, str):
+            reset |= backend != "board"
             backend = open_backend(design, backend, port, baud)
         self._design, self._backend = design, backend
         self.simulated = backend.simulated
         self._first_cycles = [0] * design.config.lanes
         try:
-            if reset or not isinstance(backend, BoardBackend):
+            if reset:
                 self.reset()
         except BaseException:
             self.close()

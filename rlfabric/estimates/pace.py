@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from rlfabric.backends import VerilatorBackend
 from rlfabric.design import Design
 from rlfabric.driver import Driver
 from rlfabric.hdl.core.core import Core
@@ -14,7 +15,9 @@ _OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
 
 def pace_of(design: Design, interval: int) -> dict[str, float]:
     """One lane's updates a clock and its latencies in cycles. `interval` is that of its core."""
-    config, driver, cycles = design.config, Driver(design), [0]
+    config, cycles = design.config, [0]
+    # A population's pace does not depend on its state, which would take minutes to write.
+    driver = Driver(design, VerilatorBackend(design), reset=config.population == 1)
     timed = min(_TIMED_STEPS, _TIMED_CYCLES // interval or 1)
     timed += -timed % (config.stepping.period or 1)
     # The first step may have to wait for a lattice to start, so it is not counted.
@@ -27,7 +30,8 @@ def pace_of(design: Design, interval: int) -> dict[str, float]:
         "updates_per_clock": steps_per_clock * config.updates_per_step,
         "latency_cycles": cycles[2] - cycles[1],
     }
-    if set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
+    # A population's probes show a transition only once its action is chosen.
+    if config.population == 1 and set(_OBSERVATION_TO_ACTION) <= config.probes.keys():
         kernel = design.one_lane().kernel(physical=False)
         pace["action_latency_cycles"] = cycles_between(kernel, *_OBSERVATION_TO_ACTION)
     return pace

@@ -2279,7 +2279,7 @@ frozen-lake-ppo:
       state: [31c5c13f134828dd]
 frozen-lake-population:
   design_id: 157f7eae43138261
-  registers: bcc3f6123606ba1e
+  registers: 5aff2bdb235583af
   start: 0fce87a9760eb490
   latency: 23
   interval: 8
