@@ -208,15 +208,15 @@ def _figures(
 ) -> dict[str, Figure]:
     config, simulated = design.config, pace_of(design, core.interval)
     per_clock = simulated["updates_per_clock"]
-    lane_rate = routed.clock_mhz * 1e6 * per_clock
+    lane_rate = routed.clock_mhz * 1e6 * per_clock / config.population
     post_route = {
         **routed.resources,
         "clock_mhz": routed.clock_mhz,
         "fmax_mhz": routed.fmax_mhz,
-        **rates_of(simulated, routed.clock_mhz, config.lanes),
+        **rates_of(simulated, routed.clock_mhz, config.datapaths),
     }
     if config.multiplications and (multipliers := routed.resources["dsp"]):
-        needed = config.multiplications * per_clock * config.lanes
+        needed = config.multiplications * per_clock * config.datapaths
         post_route["multiplier_utilisation"] = needed / multipliers
     # With a stream, the pace is the environment's and not the clock's.
     if "steps_to_solve" in quality and not config.input:

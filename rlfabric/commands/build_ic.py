@@ -63,7 +63,7 @@ def build_ic(
         values |= {"fmax_mhz": analysis.fmax_mhz, "clock_mhz": clock_mhz}
         tools["verilator"] = VERILATOR.found.version
         simulated |= pace_of(design, core.interval)
-        values |= rates_of(simulated, clock_mhz, design.config.lanes)
+        values |= rates_of(simulated, clock_mhz, design.config.datapaths)
         rate = values["updates_per_second"]
         powers, notes["power"] = cell_power(
             design, netlist, analysis.cells, clock_mhz=clock_mhz, updates_per_second=rate

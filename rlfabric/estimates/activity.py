@@ -90,12 +90,11 @@ def _counted(design: Design, board: Board) -> Activity:
             [int(part.sum()) / stretch.updates for part in np.split(each, ends[:-1])]
             for each in (counts.toggles, counts.high)
         )
-        pace = pace_of(design, core.interval)
         activity = Activity(
             toggles=dict(zip(outputs, toggles, strict=False)),
             accesses=dict(zip(ports, high[len(outputs) :], strict=True)),
             workload=stretch.workload,
-            updates_per_clock=pace["updates_per_clock"] * design.config.lanes,
+            updates_per_clock=pace_of(design, core.interval)["updates_per_clock"],
         )
         (folder / "activity.json").write_text(json.dumps(asdict(activity)))
 

@@ -14,7 +14,7 @@ _OBSERVATION_TO_ACTION = "transition", "choice"  # the probes
 
 
 def pace_of(design: Design, interval: int) -> dict[str, float]:
-    """One lane's updates a clock and its latencies in cycles. `interval` is that of its core."""
+    """One datapath's updates a clock and its latencies in cycles. `interval` is its core's."""
     config, cycles = design.config, [0]
     # A population's pace does not depend on its state, which would take minutes to write.
     driver = Driver(design, VerilatorBackend(design), reset=config.population == 1)
@@ -27,7 +27,7 @@ def pace_of(design: Design, interval: int) -> dict[str, float]:
     # An environment's own pace is kept only in a bitstream.
     steps_per_clock = min(timed / (cycles[3] - cycles[2]), 1 / interval)
     pace = {
-        "updates_per_clock": steps_per_clock * config.updates_per_step,
+        "updates_per_clock": steps_per_clock * config.updates_per_step * config.population,
         "latency_cycles": cycles[2] - cycles[1],
     }
     # A population's probes show a transition only once its action is chosen.
