@@ -54,6 +54,7 @@ results: $(READY)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.defaults
 	$(BIN)/python -m benchmarks.merging
 	$(BIN)/python -m benchmarks.populations
+	$(BIN)/python -m benchmarks.readback
 	$(BIN)/python -m benchmarks.builds
 	$(BIN)/python -m benchmarks.full_chip
 	$(BIN)/python -m benchmarks.actor_critics

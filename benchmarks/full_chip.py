@@ -19,7 +19,7 @@ def row(kind: str, full: dict, one: dict) -> list[str]:
         f"{used:,}",
         f"{estimate / used - 1:+.1%}",
         f"{full['utilisation'][kind]:.0%}",
-        f"{(used - one[kind]) / (full['lanes'] - 1):,.0f}",
+        f"{(used - one[kind]) / (full['lanes'] - 1):,.3g}",
     ]
 
 
