@@ -58,7 +58,9 @@ def _tell_apart(group: Sequence[tuple[Facts, Facts]]) -> None:
 
 def _lanes(row: Row) -> str:
     size = ((row["spec"] or {}).get("hardware") or {}).get("population") or 1
-    return f"{row['lanes']} lane{'s' * (row['lanes'] != 1)}" + f" of {size} learners" * (size > 1)
+    if size > 1:
+        return f"{row['lanes'] * size} learners"
+    return f"{row['lanes']} lane{'s' * (row['lanes'] != 1)}"
 
 
 def _facts(row: Row) -> Iterator[tuple[str, str]]:
