@@ -12,8 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rlfabric.boards.anneal.grid import Grid
 from rlfabric.boards.devices import Device
+from rlfabric.boards.grid import Grid
 from rlfabric.boards.top import NAME
 
 CROWDED = 0.75  # with a smaller share of the RAMs in use, the placer finds room by itself

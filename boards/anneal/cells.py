@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlfabric.boards.anneal.grid import KINDS, PLACES, Kind
+from rlfabric.boards.grid import KINDS, PLACES, Kind
 from rlfabric.models.core.layout import Array
 
 Netlist = Mapping[str, Mapping[str, Any]]  # nextpnr's cells, by name

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlfabric.boards.anneal.cells import Cells
-from rlfabric.boards.anneal.grid import COLUMNS, PLACES, ROWS, Kind
+from rlfabric.boards.grid import COLUMNS, PLACES, ROWS, Kind
 from rlfabric.models.core.jit import unchecked
 from rlfabric.models.core.layout import Array
 

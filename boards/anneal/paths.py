@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from rlfabric.boards.anneal.grid import COLUMNS
+from rlfabric.boards.grid import COLUMNS
 from rlfabric.boards.static_timing import Delays, Pin
 from rlfabric.models.core.jit import compiled
 from rlfabric.models.core.layout import Array

@@ -9,11 +9,11 @@ import numpy as np
 
 from rlfabric.boards import floorplan, read_back, static_timing, yowasp
 from rlfabric.boards.anneal.cells import BESIDE_WRITE_PORT, WRITE_PORT, Netlist, read_cells
-from rlfabric.boards.anneal.grid import Grid, Kind, site_of
 from rlfabric.boards.anneal.paths import Paths
 from rlfabric.boards.anneal.schedule import STEPS, anneal
 from rlfabric.boards.anneal.start import first_placement
 from rlfabric.boards.board import Board
+from rlfabric.boards.grid import Grid, Kind, site_of
 from rlfabric.boards.retune import cells_of
 from rlfabric.boards.top import NAME
 from rlfabric.utils.progress import task

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from rlfabric.boards.anneal import moves
-from rlfabric.boards.anneal.grid import COLUMNS, PLACES, ROWS, Kind
 from rlfabric.boards.anneal.paths import PS_ALONG, Paths
+from rlfabric.boards.grid import COLUMNS, PLACES, ROWS, Kind
 from rlfabric.models.core.layout import Array
 
 STEPS = 200  # temperatures. The design is timed at each

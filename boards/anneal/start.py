@@ -9,9 +9,9 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import cg
 
 from rlfabric.boards.anneal.cells import Cells
-from rlfabric.boards.anneal.grid import COLUMNS, PLACES, ROWS, Kind
 from rlfabric.boards.anneal.moves import EMPTY, Placement, drop
 from rlfabric.boards.anneal.paths import Paths
+from rlfabric.boards.grid import COLUMNS, PLACES, ROWS, Kind
 from rlfabric.boards.placing import NO_ROOM
 from rlfabric.models.core.layout import Array
 from rlfabric.utils.errors import ToolError

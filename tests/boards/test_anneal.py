@@ -9,9 +9,9 @@ import pytest
 import rlfabric
 from rlfabric.boards import floorplan, flow, read_back, static_timing
 from rlfabric.boards.anneal import schedule
-from rlfabric.boards.anneal.grid import Grid
 from rlfabric.boards.anneal.place import placed
 from rlfabric.boards.catalogue import BOARDS
+from rlfabric.boards.grid import Grid
 from rlfabric.boards.placing import SDF
 from rlfabric.boards.retune import LAYOUT
 
