@@ -1,12 +1,13 @@
 """Named arrays in an `.npz`. Nothing is pickled, so reading a file runs no code."""
 
 import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,8 @@ DAMAGE = (
     *(ValueError, EOFError, SyntaxError, TokenError, MemoryError, RuntimeError),
     *(zipfile.BadZipFile, zlib.error),
 )
+_HEADER = struct.Struct("<26xHH")  # before a member: the lengths of its name and its extra field
+_MOST_DESCRIPTOR = 24  # bytes that may follow a member. Less than any header
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> Path:
@@ -32,7 +35,8 @@ def read_arrays(
 ) -> dict[str, NDArray[Any]]:
     """Read all the arrays, or `only` some of them."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            _check_directory(file, archive)
             if sum(member.file_size for member in archive.infolist()) <= max_bytes:
                 # Read to its end, a member is checked against its checksum.
                 return {
@@ -50,3 +54,23 @@ def read_arrays(
             f"{path}: is cut short, or is not an .npz of plain arrays; save it again"
         ) from None
     raise InputError(f"{path}: unpacks to more than the limit of {max_bytes >> 20} MiB")
+
+
+def _check_directory(file: BinaryIO, archive: zipfile.ZipFile) -> None:
+    """Refuse a directory that does not list every member once, by its own name.
+
+    It has no checksum, and one wrong length in it hides all the members after that one.
+    """
+    end = 0
+    for member in sorted(archive.infolist(), key=lambda member: member.header_offset):
+        _check_gap(end, member.header_offset)
+        archive.open(member).close()  # this compares its name with that in its own header
+        file.seek(member.header_offset)
+        lengths = _HEADER.unpack(file.read(_HEADER.size))
+        end = file.tell() + sum(lengths) + member.compress_size
+    _check_gap(end, archive.start_dir)
+
+
+def _check_gap(end: int, start: int) -> None:
+    if not 0 <= start - end <= _MOST_DESCRIPTOR:
+        raise zipfile.BadZipFile
