@@ -1,7 +1,8 @@
 """What a design's learners take by themselves, which is what papers count.
 
 They are synthesised with no environment, bridge or run control, by the board's own script. A
-learner keeps its tables, its random bits, its schedule and the host's ports to them.
+learner keeps its tables, its random bits, its schedule and the host's ports to them. A population's
+count of steps and its common random bit are left out, since all its lanes share one.
 """
 
 import json
@@ -24,11 +25,14 @@ from rlfabric.hdl.agents.value_iteration import PlannerKernel
 from rlfabric.hdl.core.core import Core
 from rlfabric.hdl.lib.contents import contents_by_word
 from rlfabric.hdl.loops.merger import Merger
+from rlfabric.hdl.loops.population_alone import LearnersAlone
+from rlfabric.hdl.loops.population_datapath import PopulationDatapath
 from rlfabric.hdl.loops.sequencer import Sequencer
+from rlfabric.models.loops.population_config import PopulationConfig
 from rlfabric.utils.cache import cached
 from rlfabric.utils.progress import task
 
-_LEARNING = TabularAgent, Sequencer, Merger, Agent, BanditAgent, PlannerKernel
+_LEARNING = TabularAgent, Sequencer, Merger, Agent, BanditAgent, PlannerKernel, PopulationDatapath
 
 
 def learner_area(core: Core, board: Board) -> dict[str, int]:
@@ -40,6 +44,8 @@ def learner_area(core: Core, board: Board) -> dict[str, int]:
     alike: dict[type, list[Fragment]] = defaultdict(list)
     for part in _learning_parts(Fragment.get(core, platform)):
         alike[type(part.origins[0])].append(part)
+    if isinstance(core.config, PopulationConfig):
+        alike[PopulationDatapath][0] = Fragment.get(LearnersAlone(core.config), platform)
     # Lanes are alike, so one part of each kind stands for all of that kind.
     by_copies: dict[int, list[Fragment]] = defaultdict(list)
     for parts in alike.values():
@@ -63,6 +69,7 @@ def _signals(part: Any) -> Iterator[Signal]:
     entropy = getattr(part, "entropy", None)
     if entropy:
         yield from (entropy.warm_up, entropy.blocked)
+    yield from getattr(part, "open_ports", ())
     for interface in (part, *(block.host for block in part.stored)):
         for path, _, value in interface.signature.flatten(interface):
             if path[0] != "probes" and isinstance(signal := Value.cast(value), Signal):

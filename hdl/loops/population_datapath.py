@@ -26,6 +26,7 @@ class PopulationDatapath(wiring.Component):
 
     Args:
         config: The population's config.
+        episodes: Its environments' stages, if they are not the usual ones.
 
     Ports:
         turn (in): A `turn_layout`. A learner's turns must be `interval` cycles apart.
@@ -38,9 +39,9 @@ class PopulationDatapath(wiring.Component):
         latency: The clock cycles from a turn until all of its effects are stored.
     """
 
-    def __init__(self, config: PopulationConfig) -> None:
+    def __init__(self, config: PopulationConfig, episodes: Episodes | None = None) -> None:
         self._config, fields, size = config, config.registers.fields, config.population
-        self._episodes = Episodes(config.environment, fields, size)
+        self._episodes = episodes or Episodes(config.environment, fields, size)
         formats = config.environment.formats.values()
         drawing = max((policy.scaled_latency(each.draws) for each in formats), default=0)
         self._learners = learners = Learners(

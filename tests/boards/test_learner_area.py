@@ -44,3 +44,13 @@ def test_lanes_share_their_schedule_and_nothing_else():
     one, four = area("frozen-lake"), area("frozen-lake", **{"hardware.lanes": 4})
     assert four["dsp"] == 4 * one["dsp"] > 0
     assert 3.3 * one["lut"] < four["lut"] < 4 * one["lut"]
+
+
+@pytest.mark.thorough
+def test_a_population_s_learners_are_cut_out_of_the_pipeline_that_they_share():
+    keys, board = {"hardware.population": 8, "hardware.lanes": 2}, BOARDS["ulx3s-85f"]
+    design = rlfabric.load("FrozenLake8x8-v1", settings=keys)
+    alone = learner_area(design.core(physical=True), board)
+    # Each lane has a multiplier and two RAMs of values. The MDP's tables are left out.
+    assert (alone["dsp"], alone["bram"]) == (2, 4)
+    assert min(alone["lut"], alone["ff"]) > 0

@@ -61,6 +61,11 @@ class Roms(wiring.Component):
         return m
 
 
+def step_latency(config: CompactMdpConfig) -> int:
+    has_thresholds = any(each.threshold_bits for each in config.formats.values())
+    return (alias.LATENCY if has_thresholds else ROM_LATENCY) + 1
+
+
 class Episodes:
     """The stages of a population's pipeline that step its environments.
 
@@ -81,8 +86,7 @@ class Episodes:
             ShiftedTable(fields[n], size) for n in ("episode", "steps_left")
         )
         self.stored = [self._episode, self._left]
-        has_thresholds = any(each.threshold_bits for each in config.formats.values())
-        self.latency = (alias.LATENCY if has_thresholds else ROM_LATENCY) + 1
+        self.latency = step_latency(config)
 
     def step(self, m: Module, pipe: Pipeline, tables: Any, *, host: Value, entry: Value) -> None:
         """Define the transition, but for its reward. The `host` may ask for another `entry`."""
