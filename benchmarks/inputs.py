@@ -7,7 +7,6 @@ from pathlib import Path
 from benchmarks.fingerprint import code_of
 from rlfabric.boards import (
     constants,
-    floorplan,
     flow,
     placing,
     read_back,
@@ -37,17 +36,20 @@ _COMMENT = re.compile(r"^[ \t]*(?:(?:#|//).*)?\n", re.MULTILINE)
 
 def of_bitstream(design: Design, board: Board, placer_seed: int) -> str:
     family = board.family
-    # Only synthesis tells whether a design is large or nearly full, so these count for all.
-    options = flow.route_options(board, design.config, placer_seed, nearly_full=True, large=True)
-    options += map(str, (flow.NEARLY_FULL, flow.LARGE_FLIP_FLOPS))
     code = [synthesis.mend_cuts, *family.passes]
-    if family.large_options:
-        code += floorplan.largest_memory, placing.has_stalled, reroute.loosen
-        options.append(str(reroute.GAIN))
-    if family.large_options and (design.config.datapaths > 1 or design.config.multiply_adds):
-        code += floorplan.is_needed, read_back.prepare, twins.expose_cuts
-        code += (constants.localise,)
-        options += [*flow.placed_options(board, placer_seed), *place.sources()]
+    if flow.is_annealed(board, design.config):
+        options = [*flow.placed_options(board, placer_seed), *place.sources()]
+        options += map(str, (reroute.GAIN, flow.LARGE_FLIP_FLOPS))
+        code += read_back.prepare, twins.expose_cuts, reroute.loosen, reroute.is_congested
+        code += constants.are_many, constants.localise
+    else:
+        # Only synthesis tells whether a design is large or nearly full, so these count for all.
+        options = flow.route_options(
+            board, design.config, placer_seed, nearly_full=True, large=True
+        )
+        options += map(str, (flow.NEARLY_FULL, flow.LARGE_FLIP_FLOPS))
+        if family.large_options:
+            code += placing.largest_memory, placing.has_stalled
     return _hash(
         [
             *sources(design.core(physical=True), board).values(),

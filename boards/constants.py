@@ -5,6 +5,7 @@ leaves them to the last, and can then search a full chip for longer than all oth
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
@@ -16,6 +17,13 @@ _SOURCES = "$PACKER_GND", "$PACKER_VCC"
 _LOADS = "MULT18X18D", "TRELLIS_COMB"
 _REGION = 9  # tiles each way, as from one group of multipliers to the next
 _SLICE = 4  # places
+_MANY = 0.75  # a share of the multipliers
+
+
+def are_many(utilization: Mapping[str, Mapping[str, int]]) -> bool:
+    """Whether the constants have enough loads to need this, by nextpnr's `utilization`."""
+    multipliers = utilization["MULT18X18D"]
+    return multipliers["used"] >= _MANY * multipliers["available"]
 
 
 def localise(netlist: dict[str, Any], grid: Grid) -> None:

@@ -4,7 +4,6 @@ A design is always routed for its board's target clock, and then retuned. So nei
 the baud rate is an input of the slow steps.
 """
 
-import inspect
 import json
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +16,6 @@ from typing import Any
 from rlfabric.boards import (
     constants,
     fit,
-    floorplan,
     placing,
     read_back,
     reroute,
@@ -40,9 +38,9 @@ from rlfabric.utils.errors import ToolError
 from rlfabric.utils.progress import notify, task
 
 PLACER_SEEDS = 3
-LARGE_FLIP_FLOPS = 12_000  # with fewer, the default router is quick enough
+LARGE_FLIP_FLOPS = 12_000  # with fewer, routing is quick
 _SITES, _GAVE_UP = "sites.json", "gave-up"
-NEARLY_FULL, _FILLED = 0.9, 0.7  # shares of the logic
+NEARLY_FULL = 0.9  # a share of the logic
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
 
@@ -219,23 +217,22 @@ def route_options(
     return options
 
 
+def is_annealed(board: Board, config: Config) -> bool:
+    """A lattice's loops have no longest path, so nextpnr places it."""
+    return board.family.is_annealed and not config.lattice
+
+
 def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     family = board.family
     inputs = f"{NAME}.json", f"{NAME}.{family.constraints}"
     utilization = _read(synthesised / "packed.json")["utilization"]
+    if is_annealed(board, config):
+        placed = _place(synthesised, board, seed)
+        return _route_placed(placed, board, seed, local=constants.are_many(utilization))
     cells = utilization[family.cells["lut"]]
     nearly_full = cells["used"] > NEARLY_FULL * cells["available"]
-    large, is_engine = _is_large(synthesised, board), bool(config.multiply_adds)
+    large = _is_large(synthesised, board)
     options = route_options(board, config, seed, nearly_full=nearly_full, large=large)
-    # A lattice's loops have no longest path, and its LUTs have sites of their own.
-    netlist = synthesised / inputs[0]
-    # Lanes that fill the logic end as far from their RAMs as the units of an engine do.
-    is_filled = config.datapaths > 1 and cells["used"] > _FILLED * cells["available"]
-    if not config.lattice and floorplan.is_needed(
-        netlist, utilization, board.chip, large_engine=large and (is_filled or is_engine)
-    ):
-        is_local = floorplan.is_crowded(utilization)
-        return _route_placed(_place(synthesised, board, seed), board, seed, local=is_local)
 
     def make(folder: Path) -> None:
         for name in inputs:
@@ -271,8 +268,7 @@ def _place(synthesised: Path, board: Board, seed: int) -> Path:
                 ) from None
             raise
 
-    planner = inspect.getsource(floorplan)
-    return cached("placements", [synthesised.name, str(seed), planner, *place.sources()], make)
+    return cached("placements", [synthesised.name, str(seed), *place.sources()], make)
 
 
 def _route_placed(placed: Path, board: Board, seed: int, *, local: bool) -> Path:
@@ -286,7 +282,7 @@ def _route_placed(placed: Path, board: Board, seed: int, *, local: bool) -> Path
     def make(folder: Path) -> None:
         (folder / f"{NAME}.json").write_bytes(text)
         with task(f"Routing for {board.name}"):
-            yowasp.run(board.family.placer, options, folder=folder)
+            placing.route(options, board, folder)
             read_back.correct_fmax(folder)
         (folder / f"{NAME}.json").unlink()
 

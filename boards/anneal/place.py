@@ -1,13 +1,12 @@
 """From Yosys's netlist to one of nextpnr's in which every cell has its site."""
 
 import json
-from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from rlfabric.boards import floorplan, read_back, static_timing, yowasp
+from rlfabric.boards import read_back, static_timing, yowasp
 from rlfabric.boards.anneal.cells import BESIDE_WRITE_PORT, WRITE_PORT, Netlist, read_cells
 from rlfabric.boards.anneal.paths import Paths
 from rlfabric.boards.anneal.schedule import STEPS, anneal
@@ -35,8 +34,7 @@ def place(options: list[str], board: Board, seed: int, folder: Path) -> None:
     with (folder / _SDF).open() as lines:
         delays = static_timing.read_sdf(lines)
     cells = cells_of(netlist)
-    planned = floorplan.blocks(cells, board.chip.name)
-    for name, bel in placed(cells, delays, Grid(board.chip.name), planned, seed).items():
+    for name, bel in placed(cells, delays, Grid(board.chip.name), seed).items():
         cells[name]["attributes"]["BEL"] = bel
     read_back.prepare(netlist)
     (folder / f"{NAME}.json").write_text(json.dumps(netlist))
@@ -44,14 +42,8 @@ def place(options: list[str], board: Board, seed: int, folder: Path) -> None:
         (folder / name).unlink()
 
 
-def placed(
-    netlist: Netlist,
-    delays: static_timing.Delays,
-    grid: Grid,
-    planned: Mapping[str, str],
-    seed: int,
-) -> dict[str, str]:
-    """Return the site of every cell that has none yet. Some blocks begin in those `planned`."""
+def placed(netlist: Netlist, delays: static_timing.Delays, grid: Grid, seed: int) -> dict[str, str]:
+    """Return the site of every cell that has none yet."""
     names, cells = read_cells(netlist)
     numbers = {name: number for number, name in enumerate(names)}
     ports = {
@@ -59,14 +51,14 @@ def placed(
         for name in names
         if name.endswith(BESIDE_WRITE_PORT)
     }
-    anchors = {numbers[name]: site_of(bel) for name, bel in planned.items()}
+    fixed = {}
     for number in np.flatnonzero(cells.kind == Kind.FIXED).tolist():
         attributes = netlist[names[number]]["attributes"]
-        anchors[number] = site_of(attributes.get("BEL") or attributes["NEXTPNR_BEL"])
+        fixed[number] = site_of(attributes.get("BEL") or attributes["NEXTPNR_BEL"])
     numbers |= {port: numbers[beside] for port, beside in ports.items()}
     paths = Paths(delays, {name.replace("\\", ""): each for name, each in numbers.items()})
-    placement = first_placement(cells, grid.kinds, paths, anchors, seed)
-    with task("Placing the lanes", STEPS) as show:
+    with task("Placing", STEPS) as show:
+        placement = first_placement(cells, grid.kinds, paths, fixed, seed)
         anneal(placement, paths, show)
     found = zip(names, cells.kind, placement.sites.tolist(), strict=True)
     bels = {name: grid.bel(site) for name, kind, site in found if kind != Kind.FIXED}

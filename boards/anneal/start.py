@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rlfabric.boards.anneal.bands import in_bands
 from rlfabric.boards.anneal.cells import Cells
 from rlfabric.boards.anneal.moves import EMPTY, Placement, drop
 from rlfabric.boards.anneal.paths import Paths
@@ -18,18 +17,17 @@ _LARGE = 4  # cells. A larger cluster needs most of a tile
 
 
 def first_placement(
-    cells: Cells, kinds: Array, paths: Paths, anchors: Mapping[int, int], seed: int
+    cells: Cells, kinds: Array, paths: Paths, fixed: Mapping[int, int], seed: int
 ) -> Placement:
-    """`anchors` are the sites of the fixed cells and of any planned RAMs, by cell."""
+    """`fixed` has the sites of the cells that cannot move."""
     rng = np.random.default_rng(seed)
-    is_planned = Kind.RAM in cells.kind[[*anchors]]
-    wanted = (in_bands if is_planned else spread)(cells, kinds, paths, anchors, rng)
+    wanted = spread(cells, kinds, paths, fixed, rng)
     firsts = rng.permutation(np.unique(cells.first[cells.kind != Kind.FIXED]))
     # Flip-flops whose reset is not the commonest need a tile of their own, and so come early.
     commonest = np.bincount(cells.tile_controls)[1:].argmax() + 1
     rare = np.bincount(cells.first, ~np.isin(cells.tile_controls, [0, int(commonest)]))[firsts]
-    sizes, is_free = cells.size[firsts], ~np.isin(firsts, [*anchors])
-    order = np.lexsort([-sizes, rare == 0, sizes <= _LARGE, is_free])
+    sizes = cells.size[firsts]
+    order = np.lexsort([-sizes, rare == 0, sizes <= _LARGE])
     holders = np.full(ROWS * COLUMNS * PLACES, EMPTY, np.int32)
     placement = Placement(
         cells, kinds, holders, wanted.astype(np.int32), rng.integers(1 << 62, size=1)

@@ -1,4 +1,4 @@
-"""The placer of a chip full of lanes, on made-up cells and on a real design."""
+"""The ECP5's placer, on made-up cells and on a real design."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import rlfabric
-from rlfabric.boards import floorplan, flow, read_back, static_timing
+from rlfabric.boards import flow, read_back, static_timing
 from rlfabric.boards.anneal import schedule
 from rlfabric.boards.anneal.place import placed
 from rlfabric.boards.catalogue import BOARDS
@@ -45,9 +45,8 @@ class Made:
 
 def test_clusters_keep_their_shape_controls_are_not_mixed_and_lanes_gather(monkeypatch):
     monkeypatch.setattr(schedule, "_SWEEPS", 4)
-    made, sites = Made(6), floorplan.ram_sites("LFE5U-25F")
-    planned = {f"ram{lane}": sites[9 * lane] for lane in range(6)}
-    bels = placed(made.cells, made.delays, Grid("LFE5U-25F"), planned, seed=1)
+    made = Made(6)
+    bels = placed(made.cells, made.delays, Grid("LFE5U-25F"), seed=1)
     assert len(set(bels.values())) == len(made.cells)
     at = {name: np.array(re.findall(r"\d+", bel)[:2], int) for name, bel in bels.items()}
     for lane, bit in np.ndindex(6, 12):
@@ -77,18 +76,3 @@ def test_a_carry_that_was_charged_twice_is_charged_once(tmp_path):
     read_back.correct_fmax(tmp_path)
     # Of nextpnr's 2,500 ps, 500 are not in the file, and stay.
     assert json.loads(report.read_text())["fmax"]["c"] == {"achieved": 1e6 / 2400, "read_back": 400}
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize("hardware", [{"population": 8}, {}])
-def test_a_real_design_is_legal_as_fast_as_nextpnrs_and_has_its_ties(hardware, monkeypatch):
-    design = rlfabric.load({"env": {"gymnasium": "Taxi-v4"}, "hardware": hardware | {"lanes": 3}})
-    builds = []
-    for crowded in (1, 0):
-        monkeypatch.setattr(floorplan, "CROWDED", crowded)
-        core = design.core(physical=True)
-        builds.append(flow.build_bitstream(core, BOARDS["ulx3s-85f"], placer_seed=1))
-    usual, annealed = builds
-    assert annealed.fmax_mhz > 0.9 * usual.fmax_mhz
-    ties = {(each.logs[-1].parent / LAYOUT).read_text().count("enum: CIB.") for each in builds}
-    assert len(ties) == 1

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from rlfabric import ToolError
-from rlfabric.boards import floorplan, placing, yowasp
+from rlfabric.boards import placing, yowasp
 from rlfabric.boards.catalogue import BOARDS
 from rlfabric.utils import tools
 
@@ -47,7 +47,7 @@ def test_the_largest_memory_gets_free_sites_in_the_middle():
     sites = [f"X{x}/Y{y}/EBR0" for y in (0, 20, 40) for x in range(0, 42, 2)]
     cells = rams()
     cells[OTHERS[0]]["attributes"]["BEL"] = "X20/Y20/EBR0"
-    fixed = floorplan.largest_memory(cells, sites)
+    fixed = placing.largest_memory(cells, sites)
     assert [*fixed] == REPLAY
     assert {*fixed.values()} == {f"X{x}/Y20/EBR0" for x in range(8, 34, 2) if x != 20}
 
@@ -107,4 +107,18 @@ def test_a_crowded_ice40_gets_the_static_placer_for_a_time(folder, monkeypatch):
 )
 def test_a_router_that_frees_no_wires_is_jammed(overused, jammed):
     lines = (f"Info:     iter=1 wires=644971 overused={n} overuse=74016\n" for n in overused)
+    assert placing.is_jammed("".join(lines)) == jammed
+
+
+@pytest.mark.parametrize(
+    ("left", "jammed"),
+    [
+        (range(145_166, 0, -700), False),
+        ([9000, *[4100, 4300] * 25], False),
+        ([9000, *[4100, 4300] * 26], True),
+        ([9000, *[4100, 4300] * 26, 4099], False),
+    ],
+)
+def test_so_is_one_whose_arcs_left_stop_falling(left, jammed):
+    lines = (f"Info:  26000 |  13851  12148 |  406  594 | {n:9}|  1.28  33.16|\n" for n in left)
     assert placing.is_jammed("".join(lines)) == jammed
