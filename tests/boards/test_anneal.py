@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,9 +10,12 @@ import pytest
 import rlfabric
 from rlfabric.boards import flow, read_back, static_timing
 from rlfabric.boards.anneal import schedule
+from rlfabric.boards.anneal.cells import read_cells
+from rlfabric.boards.anneal.paths import Paths
 from rlfabric.boards.anneal.place import placed
+from rlfabric.boards.anneal.spread import spread
 from rlfabric.boards.catalogue import BOARDS
-from rlfabric.boards.grid import Grid
+from rlfabric.boards.grid import COLUMNS, PLACES, Grid, Kind
 from rlfabric.boards.placing import SDF
 from rlfabric.boards.retune import LAYOUT
 
@@ -63,6 +67,18 @@ def test_clusters_keep_their_shape_controls_are_not_mixed_and_lanes_gather(monke
         assert len(seen) == len({place for place, _ in seen})
 
 
+def test_a_chip_full_of_rams_is_spread_with_each_lane_at_its_own():
+    grid, made = Grid("LFE5U-25F"), Made(56)
+    names, cells = read_cells(made.cells)
+    paths = Paths(made.delays, {name: number for number, name in enumerate(names)})
+    sites = spread(cells, grid.kinds, paths, {}, np.random.default_rng(1))
+    rams = sorted(site for site, bel in grid.blocks.items() if "EBR" in bel)
+    assert sorted(sites[cells.kind == Kind.RAM]) == rams
+    rows, columns = np.divmod(sites[paths.wires] // PLACES, COLUMNS)
+    # Two sites that are drawn at random lie about 40 tiles apart.
+    assert np.mean(np.abs(np.diff(rows)) + np.abs(np.diff(columns))) < 15
+
+
 def test_a_carry_that_was_charged_twice_is_charged_once(tmp_path):
     wires = ("pll/O", "a/CLK", 0), ("a/Q", "x/FCI", 900), ("x/FCO", "y$CCU2_COMB1/FCI", 0)
     wires += (("y$CCU2_COMB1/FCO", "a/M", 400),)
@@ -76,3 +92,33 @@ def test_a_carry_that_was_charged_twice_is_charged_once(tmp_path):
     read_back.correct_fmax(tmp_path)
     # Of nextpnr's 2,500 ps, 500 are not in the file, and stay.
     assert json.loads(report.read_text())["fmax"]["c"] == {"achieved": 1e6 / 2400, "read_back": 400}
+
+
+def block_settings(layout):
+    """What is set outside the logic tiles, less what depends on a block's site."""
+    tiles = [each for each in layout.split("\n.") if ":PLC2" not in each.partition("\n")[0]]
+    lines = (line for tile in tiles for line in tile.splitlines()[1:] if line[:4] != "arc:")
+    return Counter(re.sub(r"(EBR|MULT18_|CIB\.J)\w+", r"\1", line) for line in lines if line)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("hardware", [{}, {"population": 8, "lanes": 3}])
+def test_a_real_design_is_as_fast_as_nextpnrs_and_has_its_settings(hardware, monkeypatch):
+    design = rlfabric.load({"env": {"gymnasium": "Taxi-v4"}, "hardware": hardware})
+
+    def built():
+        core = design.core(physical=True)
+        return flow.build_bitstream(core, BOARDS["ulx3s-85f"], placer_seed=1)
+
+    annealed = built()
+    monkeypatch.setattr(flow, "is_annealed", lambda *_: False)
+    usual = built()
+    assert annealed.fmax_mhz > 0.9 * usual.fmax_mhz
+    ours, theirs = ((each.logs[-1].parent / LAYOUT).read_text() for each in (annealed, usual))
+    assert ours != theirs and block_settings(ours) == block_settings(theirs)
+
+
+@pytest.mark.thorough
+def test_the_planners_example_builds_though_it_stalls_nextpnrs_placer(tmp_path):
+    built = rlfabric.build("frozen-lake-planning", board="ulx3s-85f", clock_mhz=100, out=tmp_path)
+    assert built["fmax_mhz"] > 100
