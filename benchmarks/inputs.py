@@ -10,7 +10,6 @@ from rlfabric.boards import (
     flow,
     placing,
     read_back,
-    reroute,
     synthesis,
     twins,
     yowasp,
@@ -39,9 +38,7 @@ def of_bitstream(design: Design, board: Board, placer_seed: int) -> str:
     code = [synthesis.mend_cuts, *family.passes]
     if flow.is_annealed(board, design.config):
         options = [*flow.placed_options(board, placer_seed), *place.sources()]
-        options += map(str, (reroute.GAIN, flow.LARGE_FLIP_FLOPS))
-        code += read_back.prepare, twins.expose_cuts, reroute.loosen, reroute.is_congested
-        code += constants.are_many, constants.localise
+        code += read_back.prepare, twins.expose_cuts, constants.are_many, constants.localise
     else:
         # Only synthesis tells whether a design is large or nearly full, so these count for all.
         options = flow.route_options(

@@ -6,10 +6,9 @@ the baud rate is an input of the slow steps.
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import isclose
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,6 @@ from rlfabric.boards import (
     fit,
     placing,
     read_back,
-    reroute,
     synthesis,
     timing,
     yowasp,
@@ -152,9 +150,9 @@ def _close(
     """The best route's Fmax, seed and folder. Seeds are tried while it just misses an aim."""
     tried = []
     for seed in seeds:
-        passes = _passes(synthesised, board, config, seed)
-        timed = ((timing.path_limit(each, achieved, board), each) for each, achieved in passes)
-        fmax, routed = max(timed, key=itemgetter(0))
+        routed = _route(synthesised, board, config, seed)
+        achieved = achieved_mhz(_read(routed / "report.json"), board.pll().mhz)
+        fmax = timing.path_limit(routed, achieved, board)
         tried.append((fmax, seed, routed))
         near = [mhz for mhz in aims if _MARGIN * mhz <= max(tried)[0] < mhz]
         if not near:
@@ -300,39 +298,6 @@ def placed_options(board: Board, seed: int) -> list[str]:
 
 def _is_large(synthesised: Path, board: Board) -> bool:
     return bool(board.family.large_options) and _flip_flops(synthesised, board) >= LARGE_FLIP_FLOPS
-
-
-def _passes(
-    synthesised: Path, board: Board, config: Config, seed: int
-) -> Iterator[tuple[Path, float]]:
-    """A placement's route, and any second pass over it, each with nextpnr's Fmax."""
-    routed = _route(synthesised, board, config, seed)
-    yield routed, (fmax := achieved_mhz(report := _read(routed / "report.json"), board.pll().mhz))
-    if fmax >= _MARGIN * board.chip.target_mhz:
-        return  # a second pass takes minutes, and has little to gain
-    # The router goes by its own timing.
-    fmax = min(clock.get("read_back", fmax) for clock in report["fmax"].values())
-    aim = int(min(reroute.GAIN * fmax, board.chip.target_mhz))
-    # A lattice's delays are those of its first route.
-    if aim <= fmax or config.lattice or not _is_large(synthesised, board):
-        return
-
-    def make(folder: Path) -> None:
-        try:
-            with task(f"Rerouting the paths that miss {aim} MHz"):
-                reroute.reroute(routed, folder, board, aim)
-        except reroute.CongestedError:
-            (folder / _GAVE_UP).touch()  # and is cached, since it would only give up again
-
-    try:
-        again = cached("reroutes", [routed.name, str(aim)], make)
-    except ToolError as error:
-        notify(f"The first route is kept, since the second failed: {error}")
-        return
-    if (again / _GAVE_UP).exists():
-        notify("The first route is kept, since the chip is too congested for a second")
-    else:
-        yield again, achieved_mhz(_read(again / "report.json"), aim)
 
 
 def _pack(routed: Path, board: Board, pll: Pll, baud: int) -> Path:
