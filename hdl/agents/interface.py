@@ -28,7 +28,7 @@ class Agent(wiring.Component):
         probes: One record of each of `config.probes` for each step.
         step_index: With a time step, if the agent works between rounds: the environment's number.
         round_done: That work is over. No time step comes between a round's last and this.
-        admitted, waits, updating: With a `background`: a step begins, and as in `Kernel`.
+        admitted, paused, waits, updating: With a `background`: a step begins, and as in `Kernel`.
 
     Attributes:
         action_latency: Clock cycles from a step to its action.

@@ -12,6 +12,8 @@ from rlfabric.hdl.lib.layout import flow
 from rlfabric.hdl.lib.storage import HOST_READ_LATENCY, Stored
 from rlfabric.models.core.config import Config, Probe
 
+_BACKGROUND_PORTS = {"paused": In(1), "waits": Out(1), "updating": Out(1)}
+
 
 def probe_ports(probes: Mapping[str, Probe]) -> wiring.Signature:
     return wiring.Signature({name: Out(flow(probe.layout)) for name, probe in probes.items()})
@@ -73,6 +75,7 @@ class Kernel(wiring.Component):
         warm_up (in): A step is wanted while it is blocked, so it may work to unblock itself.
         working (out): It is at work between steps, so the host must wait.
         waits, updating (out): With a `background`: no step may begin, and an update goes on.
+        paused (in): With a `background`: the host wants no step, and no environment is awaited.
         request (in), r_bit (out): The host's access to its own `CsrDecoder`s.
         pins_i, pins_o: The `pin_ports`, if it has any.
 
@@ -114,7 +117,7 @@ class Kernel(wiring.Component):
                 "result": Out(flow(config.output or {})),
                 "probes": Out(probe_ports(config.probes)),
                 **pin_ports(config.pins),
-                **({"waits": Out(1), "updating": Out(1)} if background else {}),
+                **(_BACKGROUND_PORTS if background else {}),
             }
         )
         self.lane_probes = [self.probes]

@@ -148,6 +148,8 @@ class Lane(wiring.Component):
             deferred = self._deferred(m, kernel.background)
             hold, idle = (hold & ~deferred) | kernel.waits, idle & ~deferred
             working |= kernel.updating
+            if not config.input:  # between runs, an environment on the host may be at work
+                m.d.sync += kernel.paused.eq(~wanted)
         allowed = wanted & pace.over & ~hold & ~kernel.blocked
         warming = wanted & ~hold & kernel.blocked
         m.d.sync += kernel.warm_up.eq(warming)

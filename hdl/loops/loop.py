@@ -68,7 +68,7 @@ class _AgentKernel(Kernel):
         if agent.entropy:
             agent.entropy.attach(m, self)
         if self.background:
-            m.d.comb += agent.admitted.eq(step)
+            m.d.comb += [agent.admitted.eq(step), agent.paused.eq(self.paused)]
             m.d.comb += [self.waits.eq(agent.waits), self.updating.eq(agent.updating)]
         if update_phase := self._update_phase:
             m.submodules.update_phase = update_phase

@@ -28,6 +28,7 @@ class RolesAgent(ProgramAgent):
             stepping=tiling.acting.interval,
             action_latency=tiling.answered + 2,
             admitted=In(1),
+            paused=In(1),
             waits=Out(1),
             updating=Out(1),
         )
@@ -59,6 +60,7 @@ class RolesAgent(ProgramAgent):
         cluster = self._engine
         m.d.comb += [
             cluster.admitted.eq(self.admitted),
+            cluster.paused.eq(self.paused),
             cluster.learning.eq(self._registers["learning"].value),
             self.waits.eq(cluster.waits),
             self.updating.eq(cluster.updating),

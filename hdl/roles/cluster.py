@@ -36,6 +36,7 @@ class Cluster(wiring.Component):
 
     Ports:
         admitted (in), waits, updating (out): As for the `Turnstile`.
+        paused (in): As for a `Kernel`. The actors then wait for the host, and that is not counted.
         start, inputs, learning (in), answer, answering, last (out): As for an `Engine`.
 
     Attributes:
@@ -85,7 +86,8 @@ class Cluster(wiring.Component):
         self.read_latency, self.latency = tiling.reading + WRITING, tiling.settling
         shared = "start", "inputs", "learning", "answer", "answering", "last"
         ports = {name: self._tiles[0].signature.members[name] for name in shared}
-        super().__init__(ports | {"admitted": In(1), "waits": Out(1), "updating": Out(1)})
+        ports |= {"admitted": In(1), "paused": In(1), "waits": Out(1), "updating": Out(1)}
+        super().__init__(ports)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -118,7 +120,7 @@ class Cluster(wiring.Component):
             turnstile.stops.eq(takes_turns),
             turnstile.done.eq(versions.done),
             *(part.handover.eq(turnstile.handover) for part in (governor, versions, rollout)),
-            governor.idle.eq(turnstile.idle),
+            governor.idle.eq(turnstile.idle & ~self.paused),
             governor.ended.eq(turnstile.ended),
             rollout.first_learner.eq(delayed(m, self._by_plan(lambda s: 1 << s.first_learner))),
             versions.loading.eq(Pipeline(m, rollout.loading).at(tiling.settling, "valid")),

@@ -7,7 +7,9 @@ import pytest
 
 import rlfabric
 from benchmarks.roles import Rig
+from rlfabric.backends import VerilatorBackend
 from rlfabric.commands.verify_engine import EngineCheck
+from rlfabric.estimates.pace import pace_of
 from rlfabric.hdl.roles.costs import chosen_model
 from rlfabric.sim.plant import TimedCore
 from tests.problems import observing
@@ -63,6 +65,27 @@ def test_the_governor_follows_the_environment():
     first = followed[0][1]
     assert followed == [[3, first], [2, first + 1], [3, first + 2]]
     check_state(rig)
+
+
+@pytest.mark.parametrize("on_chip", [True, False])
+def test_the_reported_rate_is_the_best_plans_and_a_pause_changes_no_plan(on_chip):
+    spec = {
+        "env": {"gymnasium": "CartPole-v1", "on_chip": on_chip},
+        "agent": {"algorithm": "ppo", "hidden": 4, "n_steps": 8, "batch_size": 16},
+        "hardware": {"interleave": 8, "tiles": 2, "multipliers": 4},
+    }
+    design = rlfabric.load(spec)
+    model, period = chosen_model(design.config.agent), design.config.stepping.period
+    assert model.best().split.takes_turns
+    rate = pace_of(design, design.core().interval)["updates_per_clock"]
+    assert 1 / rate == pytest.approx(model.cycles_per_step(model.best()), rel=0.1)
+    if on_chip:
+        backend = VerilatorBackend(design, link := TimedCore(design.core()))
+        driver = rlfabric.Driver(design, backend)
+        for _ in range(3):
+            driver.run(period + 3)
+            link.wait(2 * model.best().updating)
+        assert backend.read("plan_changes", 0) == 0
 
 
 def test_one_plant_is_answered_in_time_while_the_host_reads_and_publishes():
