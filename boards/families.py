@@ -22,7 +22,7 @@ class Family:
     constraints_option: tuple[str, ...]  # for nextpnr; `{}` is that file
     layout_option: str | None  # makes nextpnr write what `packer` reads, if not the netlist
     derives_clock: bool = True  # whether nextpnr works out the clock from the PLL
-    is_annealed: bool = False  # whether our own placer takes the designs that have no lattice
+    is_annealed: bool = False  # whether our own placer is tried first, where there is no lattice
     placer_choice: tuple[str, ...] = ()  # for nextpnr
     crowded_options: tuple[str, ...] = ()  # for nextpnr, after it has found no legal placement
     large_options: tuple[str, ...] = ()  # for nextpnr, from `flow.LARGE_FLIP_FLOPS` up

@@ -225,8 +225,14 @@ def _route(synthesised: Path, board: Board, config: Config, seed: int) -> Path:
     inputs = f"{NAME}.json", f"{NAME}.{family.constraints}"
     utilization = _read(synthesised / "packed.json")["utilization"]
     if is_annealed(board, config):
-        placed = _place(synthesised, board, seed)
-        return _route_placed(placed, board, seed, local=constants.are_many(utilization))
+        try:
+            placed = _place(synthesised, board, seed)
+        except ToolError as error:
+            if placing.NO_ROOM not in str(error):
+                raise
+            notify("The placer found no room, so another one tries")  # which packs more tightly
+        else:
+            return _route_placed(placed, board, seed, local=constants.are_many(utilization))
     cells = utilization[family.cells["lut"]]
     nearly_full = cells["used"] > NEARLY_FULL * cells["available"]
     large = _is_large(synthesised, board)
@@ -257,14 +263,7 @@ def _place(synthesised: Path, board: Board, seed: int) -> Path:
     def make(folder: Path) -> None:
         for suffix in ("json", board.family.constraints):
             shutil.copy(synthesised / f"{NAME}.{suffix}", folder)
-        try:
-            place.place(_placer_inputs(board), board, seed, folder)
-        except ToolError as error:
-            if placing.NO_ROOM in str(error):
-                raise fit.too_full(
-                    _read(synthesised / "packed.json")["utilization"], board
-                ) from None
-            raise
+        place.place(_placer_inputs(board), board, seed, folder)
 
     return cached("placements", [synthesised.name, str(seed), *place.sources()], make)
 
