@@ -87,7 +87,8 @@ tables: $(READY)
 stale: $(READY)
 	set -f; $(BIN)/python -m benchmarks.stale $$NAMES
 
-# Records the versions that are installed now as the ones to install.
+# Records the versions that are installed now as the ones to install. Use the oldest Python that must
+# work, such as Debian 12's 3.11.2, since a later one may take versions that need it.
 constraints:
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
