@@ -12,6 +12,7 @@ import numpy as np
 from rlfabric.backends import VerilatorBackend
 from rlfabric.design import Design
 from rlfabric.driver import Driver
+from rlfabric.estimates.pace import pace_of
 from rlfabric.hdl.core.core import Core
 from rlfabric.models.core.layout import Array, pack, words_of
 from rlfabric.models.entropy.config import TILE_START_CYCLES
@@ -85,10 +86,17 @@ def count_stretch(design: Design, core: Core, verilog: str, signals: Sequence[st
     return Stretch(counts, updates, first, _inputs(design))
 
 
+def cycles_per_step(design: Design, core: Core) -> float:
+    """With its share of the updates, at the pace by which the toggles are later scaled."""
+    if core.background:  # whose stated period is that of its slowest plan
+        return design.config.updates_per_step / pace_of(design, core.interval)["updates_per_clock"]
+    return core.period_cycles / design.config.stepping.period
+
+
 def _count_part(design: Design, core: Core, counter: ToggleCounter, first: int) -> Stretch:
     """Count the start of an update that would take minutes. Its end is not compared."""
     config, period = design.config, design.config.stepping.period
-    pace = core.period_cycles / period
+    pace = cycles_per_step(design, core)
     first += period - first % period + config.stepping.due
     updates = max(round(_PART_CYCLES / pace), 1)
     # A stream would wait for the whole of a long update, so it gives only the step that starts it.

@@ -10,6 +10,7 @@ from benchmarks.roles import Rig
 from rlfabric.backends import VerilatorBackend
 from rlfabric.commands.verify_engine import EngineCheck
 from rlfabric.estimates.pace import pace_of
+from rlfabric.estimates.workload import cycles_per_step
 from rlfabric.hdl.roles.costs import chosen_model
 from rlfabric.sim.plant import TimedCore
 from tests.problems import observing
@@ -79,6 +80,7 @@ def test_the_reported_rate_is_the_best_plans_and_a_pause_changes_no_plan(on_chip
     assert model.best().split.takes_turns
     rate = pace_of(design, design.core().interval)["updates_per_clock"]
     assert 1 / rate == pytest.approx(model.cycles_per_step(model.best()), rel=0.1)
+    assert cycles_per_step(design, design.core()) == pytest.approx(1 / rate)  # for its power
     if on_chip:
         backend = VerilatorBackend(design, link := TimedCore(design.core()))
         driver = rlfabric.Driver(design, backend)
