@@ -60,6 +60,6 @@ def _draw(axes: Axes, table: Table, key: str, places: Sequence[int]) -> None:
     low, high = (extreme(row[key] for row, _ in known) for extreme in (min, max))
     margin = max((high / low) ** 0.1, 1.5)
     axes.set(xscale="log", xlim=(low / margin, high * margin**2))
-    look.tick_logarithms(axes.xaxis, high / low * margin**3, most=4)
+    look.tick_logarithms(axes.xaxis, high / low * margin**3, most=5)
     axes.tick_params(axis="y", length=0)
-    axes.tick_params(axis="x", labelsize=7)
+    axes.tick_params(axis="x", labelsize=6)
