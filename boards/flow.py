@@ -37,7 +37,7 @@ from rlfabric.utils.progress import notify, task
 
 PLACER_SEEDS = 3
 LARGE_FLIP_FLOPS = 12_000  # with fewer, routing is quick
-_SITES, _GAVE_UP = "sites.json", "gave-up"
+_SITES = "sites.json"
 NEARLY_FULL = 0.9  # a share of the logic
 _MARGIN = 0.92  # placements differ by about this much from seed to seed
 
